@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Starts QEMU and cx3emu, wired to each other and to the launcher by socket pairs."""
+
+import ctypes
+import os
+import signal
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import initramfs
+from .guest import BUILD, CACHE, Guest, LaunchError, built
+
+PR_SET_PDEATHSIG = 1
+FIRST_CARD_SLOT = 0x10
+PORTS = ["stdin", "stdout", "stderr", "kmsg", "verdict"]
+KERNEL_ARGUMENTS = [
+    "console=ttyS0", "loglevel=2", "panic=-1", "oops=panic", "log_buf_len=4M", "printk.devkmsg=on",
+    "mitigations=off", "cryptomgr.notests", "no_timer_check", "tsc=reliable",
+]
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The launcher's ends: PORTS, 'console', and 'host' for what the two programs print."""
+
+    channels: dict[str, socket.socket]
+    card: "subprocess.Popen[bytes] | None"
+
+
+class CommandLine:
+    """A program's arguments and the descriptors that they name."""
+
+    def __init__(self, *arguments: str) -> None:
+        self.arguments = list(arguments)
+        self.descriptors: list[int] = []
+
+    def add(self, *arguments: str) -> None:
+        self.arguments += arguments
+
+    def hand_over(self, end: socket.socket) -> int:
+        self.descriptors.append(end.detach())
+        return self.descriptors[-1]
+
+    @contextmanager
+    def running(self, core: int, log: int, terminal: bool) -> Iterator["subprocess.Popen[bytes]"]:
+        launcher = os.getpid()
+
+        def tie_to_launcher() -> None:
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+            if os.getppid() != launcher:
+                os._exit(1)
+            os.sched_setaffinity(0, {core})
+
+        try:
+            process = subprocess.Popen(
+                self.arguments, pass_fds=self.descriptors, preexec_fn=tie_to_launcher,
+                stdin=None if terminal else subprocess.DEVNULL,
+                stdout=None if terminal else log, stderr=log)
+        except OSError as error:
+            raise LaunchError(f"cannot start {self.arguments[0]}: {error.strerror}") from error
+        for descriptor in self.descriptors:
+            os.close(descriptor)
+        try:
+            yield process
+        finally:
+            process.kill()
+            process.wait()
+
+
+class Qemu(CommandLine):
+    def __init__(self, guest: Guest) -> None:
+        memory = f"{guest.memory_mib}M"
+        # Two vCPU threads would lose accesses to the proxied card.
+        super().__init__(
+            "qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "qemu64,+rdrand",
+            "-M", "q35,memory-backend=ram,sata=off,smbus=off,i8042=off",
+            "-smp", str(guest.cpus), "-m", memory,
+            "-object", f"memory-backend-memfd,id=ram,size={memory},share=on",
+            "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none",
+            "-device", "virtio-serial-pci,ioeventfd=off,max_ports=8")
+
+    def chardev(self, name: str) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        self.add("-chardev", f"socket,id={name},fd={self.hand_over(theirs)}")
+        return ours
+
+    def port(self, name: str) -> socket.socket:
+        end = self.chardev(name)
+        self.add("-device", f"virtserialport,chardev={name},name={name}")
+        return end
+
+    def share(self, tag: str, directory: Path) -> None:
+        path = str(directory).replace(",", ",,")
+        self.add("-virtfs", f"local,path={path},mount_tag={tag},security_model=none,"
+                 "readonly=on,multidevs=remap")
+
+    def boot(self, guest: Guest) -> None:
+        image = os.memfd_create("initramfs")
+        self.descriptors.append(image)
+        with open(image, "wb", closefd=False) as file:
+            file.write(initramfs.build(guest))
+        self.add("-kernel", str(guest.kernel.file("vmlinuz")), "-initrd", f"/dev/fd/{image}",
+                 "-append", " ".join(KERNEL_ARGUMENTS + guest.append))
+        self.share("host", Path("/"))
+        self.share("packages", built(CACHE / "guest"))
+        self.share("modules", guest.kernel.modules)
+
+    def plug_in(self, cards: list[str]) -> CommandLine:
+        emulator = CommandLine(str(built(BUILD / "cx3emu")))
+        emulator.add("--qtest-fd", str(emulator.hand_over(self.chardev("qtest"))),
+                     "--control-fd", str(emulator.hand_over(self.port("cx3emu"))))
+        self.add("-object", "qtest,id=irq,chardev=qtest,log=/dev/null")
+        for slot, settings in enumerate(cards, FIRST_CARD_SLOT):
+            card_end, proxy_end = socket.socketpair()
+            self.add("-device", f"x-pci-proxy-dev,id=card{slot},addr={slot:x},"
+                     f"fd={self.hand_over(proxy_end)}")
+            emulator.add("--card", f"fd={emulator.hand_over(card_end)},{settings}".rstrip(","))
+        return emulator
+
+
+def claim_core(claim: socket.socket) -> int:
+    """The least used core. QEMU and the card take turns, so sharing one is fastest."""
+    cores = sorted(os.sched_getaffinity(0))
+    for turn in range(64):
+        for core in cores:
+            try:
+                claim.bind(f"\0mlx4-mcg-core-{core}-{turn}")
+                return core
+            except OSError:
+                continue
+    return cores[0]
+
+
+@contextmanager
+def start(guest: Guest) -> Iterator[Machine]:
+    qemu = Qemu(guest)
+    qemu.boot(guest)
+    channels = {name: qemu.port(name) for name in PORTS}
+    channels["console"] = qemu.chardev("console")
+    qemu.add("-serial", "chardev:console")
+    interactive = not guest.command
+    if interactive:
+        qemu.add("-chardev", "stdio,id=shell,signal=off", "-device", "virtconsole,chardev=shell")
+    emulator = qemu.plug_in(guest.cards) if guest.cards else None
+
+    with ExitStack() as stack:
+        core = claim_core(stack.enter_context(socket.socket(socket.AF_UNIX)))
+        channels["host"], log = socket.socketpair()
+        with log:
+            card = emulator and stack.enter_context(emulator.running(core, log.fileno(), False))
+            stack.enter_context(qemu.running(core, log.fileno(), interactive))
+        yield Machine(channels, card)
