@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Runs shell functions as KTAP cases. 6.1's kselftest has no helpers for this.
+
+KSFT_FAIL=1
+KSFT_SKIP=4
+
+fail() {
+	echo "$*" >&2
+	exit $KSFT_FAIL
+}
+
+skip() {
+	echo "$*" >"$scratch/skip"
+	exit $KSFT_SKIP
+}
+
+# defer COMMAND...: runs when the case ends, however it ends; last in, first out.
+defer() {
+	deferred="${*@Q}; $deferred"
+}
+
+# run COMMAND...: keeps $status, $out and $err for the expect_ functions.
+run() {
+	ran=$*
+	status=0
+	"$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+	out=$(<"$scratch/out")
+	err=$(<"$scratch/err")
+}
+
+# spawn COMMAND...: runs in the background as $spawned until the case ends.
+spawn() {
+	"$@" &
+	spawned=$!
+	defer stop "$spawned"
+}
+
+stop() {
+	kill "$1" 2>/dev/null || true
+	wait "$1" 2>/dev/null || true
+}
+
+# wait_for COMMAND...: retries for a minute, or for $PATIENCE seconds.
+wait_for() {
+	local deadline=$((SECONDS + ${PATIENCE:-60}))
+	until "$@"; do
+		[ $SECONDS -lt $deadline ] || fail "gave up waiting for: $*"
+		sleep 0.2
+	done
+}
+
+expect_status() {
+	[ "$status" = "$1" ] || fail "'$ran' exited $status, not $1:"$'\n'"$out"$'\n'"$err"
+}
+
+# expect_eq WHAT ACTUAL EXPECTED
+expect_eq() {
+	[ "$2" = "$3" ] || fail "$1: got '$2', expected '$3'"
+}
+
+# expect_between WHAT ACTUAL LOW HIGH
+expect_between() {
+	if ! [[ $2 =~ ^-?[0-9]+$ ]] || [ "$2" -lt "$3" ] || [ "$2" -gt "$4" ]; then
+		fail "$1: got '$2', expected $3 to $4"
+	fi
+}
+
+# expect_contains TEXT PART
+expect_contains() {
+	[[ $1 == *"$2"* ]] || fail "no '$2' in:"$'\n'"$1"
+}
+
+expect_lacks() {
+	[[ $1 != *"$2"* ]] || fail "unexpected '$2' in:"$'\n'"$1"
+}
+
+# json FILTER: of the last run's output. jq starts slowly in a guest, so ask for arrays.
+json() {
+	jq -cr "$1" <<<"$out"
+}
+
+# expect_json FILTER EXPECTED
+expect_json() {
+	local actual
+	actual=$(json "$1") || true
+	[ "$actual" = "$2" ] || fail "'$ran': $1 is '$actual', expected '$2', in:"$'\n'"$out"
+}
+
+run_case() (
+	deferred=
+	trap 'set +e; trap - ERR; eval "$deferred"' EXIT
+	trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2; exit $KSFT_FAIL' ERR
+	set -eE
+	begin_case
+	"$@"
+)
+
+# run_cases 'FUNCTION [ARG...]'...: each in a subshell, where any failing command fails it.
+# $scratch is an empty directory. CASES=REGEX runs only the matching ones.
+run_cases() {
+	local cases=() name words number=0 verdict failed=0 skipped=0 started line
+	for name; do
+		[[ ! $name =~ ${CASES:-.} ]] || cases+=("$name")
+	done
+	echo "KTAP version 1"
+	echo "1..${#cases[@]}"
+	for name in "${cases[@]}"; do
+		number=$((number + 1))
+		started=$SECONDS
+		scratch=$(mktemp -d)
+		read -ra words <<<"$name"
+		run_case "${words[@]}" >"$scratch/log" 2>&1 </dev/null
+		verdict=$?
+		if [ $verdict = 0 ]; then
+			echo "ok $number $name # $((SECONDS - started)) s"
+		elif [ $verdict = $KSFT_SKIP ] && [ -e "$scratch/skip" ]; then
+			echo "ok $number $name # SKIP $(<"$scratch/skip")"
+			skipped=$((skipped + 1))
+		else
+			while IFS= read -r line; do echo "# $line"; done <"$scratch/log"
+			echo "not ok $number $name"
+			failed=1
+		fi
+		rm -rf "$scratch"
+	done
+	[ $failed = 0 ] || exit $KSFT_FAIL
+	[ $skipped -lt $number ] || [ $number = 0 ] || exit $KSFT_SKIP
+	exit 0
+}
