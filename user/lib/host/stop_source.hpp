@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <chrono>
+#include <csignal>
+
+#include "lib/host/file_descriptor.hpp"
+
+namespace mcg {
+
+// While one exists, SIGINT and SIGTERM ask the command to stop instead of ending the process.
+// Create it before starting threads: they inherit the signal mask. A request is never consumed,
+// so every thread sees it.
+class StopSource {
+public:
+    StopSource();
+    ~StopSource();
+    StopSource(const StopSource&) = delete;
+    StopSource& operator=(const StopSource&) = delete;
+
+    // One system call: keep it out of a hot loop's every turn.
+    bool requested() const { return wait_for(std::chrono::milliseconds(0)); }
+    // Sleeps, and returns true as soon as a stop is requested.
+    bool wait_for(std::chrono::milliseconds timeout) const;
+    // Readable once a stop is requested. For poll(); do not read it.
+    int fd() const { return signals_.get(); }
+
+private:
+    sigset_t previous_mask_{};
+    FileDescriptor signals_;
+};
+
+}  // namespace mcg

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "mcgtool/commands.hpp"
+
+namespace mcg {
+
+Command mcgtool_command() {
+    return {
+        .name = "mcgtool",
+        .summary = "verify, explain and set the multicast limits of RDMA devices",
+        .description =
+            "Verifies, explains and sets the multicast limits of ConnectX-2 and ConnectX-3 cards. "
+            "It works on any verbs device, and knows most with the mlx4-mcg driver.\n"
+            "Exit status: 0 holds, 1 does not hold, 2 bad usage or input, 4 cannot run here.",
+        .examples = {{"doctor", "Explain why multicast joins fail on this host."},
+                     {"plan --qps 300", "Find the setting that holds 300 QPs in a group."},
+                     {"help plan", "Show a command's options."}},
+        .subcommands =
+            {
+                // In the order of the help page.
+            },
+    };
+}
+
+}  // namespace mcg

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include "mcgtool/cli/command.hpp"
+
+namespace mcg {
+
+// The root, with every command as a sub-command.
+Command mcgtool_command();
+
+// Each is defined in the file of its name.
+
+}  // namespace mcg

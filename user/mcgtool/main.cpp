@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "mcgtool/cli/dispatch.hpp"
+#include "mcgtool/commands.hpp"
+
+int main(int argc, char** argv) {
+    return static_cast<int>(mcg::dispatch(mcg::mcgtool_command(), {argv + 1, argv + argc}));
+}
