@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The "mlx4_mcg" generic netlink family: a read-only view of each card's
+ * multicast group table. It exists while the module is loaded, in the initial
+ * network namespace.
+ *
+ * All commands share one set of attributes, in host byte order. What the driver
+ * does not know it leaves out: an absent attribute never means zero. Numbers
+ * are never reused, so ignore attributes, commands and values that are new to
+ * you.
+ *
+ * MLX4_MCG_CMD_GET_TABLE
+ *	With DEVICE, the summary of that card; with NLM_F_DUMP, of every card.
+ *	  always:		DEVICE
+ *	  if set:		ASKED_LOG_SIZE, ASKED_LOG_NUM
+ *	  while the card is up:	STEERING, and what is known of ENTRY_SIZE to
+ *				MAX_GROUPS, and LIMITED_BY
+ *	  while the driver runs the table, so neither in DMFS nor on a VF:
+ *				HEADS to CACHE_MISMATCHES
+ *
+ * MLX4_MCG_CMD_GET_GROUPS
+ *	NLM_F_DUMP only, with DEVICE. One message for each group, in table order:
+ *	INDEX, GID, PROTOCOL, MEMBER_COUNT, PORT if known, UNICAST if so, and for
+ *	a caller with CAP_NET_ADMIN, MEMBERS. A message can exceed 4 KiB.
+ *	Joins go on between any two groups. Each message is true in itself, but if
+ *	the table changed during the pass, some message or the final NLMSG_DONE
+ *	carries NLM_F_DUMP_INTR, and a group may be missing or appear twice.
+ *
+ * Errors: EINVAL for a malformed request, ENODEV for an unknown DEVICE; from
+ * GET_GROUPS also EOPNOTSUPP in DMFS and on a VF, EAGAIN while the card is
+ * down, and whatever a read of the card returns.
+ *
+ * Events go to the multicast group "events", which needs CAP_NET_ADMIN. Each
+ * has DEVICE, GID, PROTOCOL and QPN of the attach behind it, PORT if known,
+ * UNICAST if so, and USED and CAPACITY of what SCOPE names.
+ *
+ * MLX4_MCG_CMD_GROUP_FULL	An attach was refused: no slot in the group.
+ * MLX4_MCG_CMD_TABLE_FULL	An attach was refused: no overflow entry.
+ * MLX4_MCG_CMD_HIGH_WATER	An attach took a group, or the overflow entries,
+ *				to MLX4_MCG_HIGH_WATER_PERCENT. It is sent again
+ *				only after a fall below MLX4_MCG_LOW_WATER_PERCENT.
+ */
+#ifndef MLX4_MCG_NETLINK_H
+#define MLX4_MCG_NETLINK_H
+
+#define MLX4_MCG_GENL_NAME		"mlx4_mcg"
+#define MLX4_MCG_GENL_VERSION		1
+#define MLX4_MCG_GENL_EVENTS		"events"
+
+#define MLX4_MCG_HIGH_WATER_PERCENT	90
+#define MLX4_MCG_LOW_WATER_PERCENT	80
+
+enum mlx4_mcg_cmd {
+	MLX4_MCG_CMD_UNSPEC,
+	MLX4_MCG_CMD_GET_TABLE,
+	MLX4_MCG_CMD_GET_GROUPS,
+	MLX4_MCG_CMD_GROUP_FULL,
+	MLX4_MCG_CMD_TABLE_FULL,
+	MLX4_MCG_CMD_HIGH_WATER,
+};
+
+enum mlx4_mcg_attr {
+	MLX4_MCG_A_UNSPEC,
+	MLX4_MCG_A_PAD,
+	MLX4_MCG_A_DEVICE,		/* string: PCI address, "0000:01:00.0" */
+
+	MLX4_MCG_A_ASKED_LOG_SIZE,	/* u32: log_mcg_size, as of the last reload */
+	MLX4_MCG_A_ASKED_LOG_NUM,	/* u32: log_num_mcg, likewise */
+	MLX4_MCG_A_STEERING,		/* u32: enum mlx4_mcg_steering */
+	MLX4_MCG_A_ENTRY_SIZE,		/* u32: bytes */
+	MLX4_MCG_A_QPS_PER_GROUP,	/* u32 */
+	MLX4_MCG_A_ENTRIES,		/* u32 */
+	MLX4_MCG_A_ICM_BYTES,		/* u64 */
+	MLX4_MCG_A_MAX_QPS_PER_GROUP,	/* u32: the firmware's max_qp_per_mcg */
+	MLX4_MCG_A_MAX_GROUPS,		/* u32: the firmware's max_mcgs */
+	MLX4_MCG_A_LIMITED_BY,		/* u32: bits of enum mlx4_mcg_limited_by */
+
+	MLX4_MCG_A_HEADS,		/* u32: entries that the hash addresses */
+	MLX4_MCG_A_HEADS_USED,		/* u32 */
+	MLX4_MCG_A_OVERFLOW,		/* u32: entries for groups that collide */
+	MLX4_MCG_A_OVERFLOW_USED,	/* u32: the table is full when all are */
+	MLX4_MCG_A_FULLEST,		/* u32: members of the fullest group */
+	MLX4_MCG_A_FULLEST_PEAK,	/* u32: its maximum since the card came up */
+
+	/* These u64 counters run from probe on, across reloads. */
+	MLX4_MCG_A_ATTACHES,		/* successful ones */
+	MLX4_MCG_A_DETACHES,
+	MLX4_MCG_A_REFUSED_GROUP_FULL,
+	MLX4_MCG_A_REFUSED_TABLE_FULL,
+	MLX4_MCG_A_REFUSED_FIRMWARE,	/* a command failed */
+	MLX4_MCG_A_REFUSED_CORRUPT,	/* the card gave an impossible count or link */
+
+	MLX4_MCG_A_CACHE_STATE,		/* u32: enum mlx4_mcg_cache_state */
+	MLX4_MCG_A_CACHE_BYTES,		/* u64: held for entries and hash answers */
+	MLX4_MCG_A_CACHE_HITS,		/* u64, like the next three since the card came up */
+	MLX4_MCG_A_CACHE_MISSES,
+	MLX4_MCG_A_CACHE_CHECKS,	/* hits that were compared with the card */
+	MLX4_MCG_A_CACHE_MISMATCHES,
+
+	MLX4_MCG_A_INDEX,		/* u32: the entry's place in the table */
+	MLX4_MCG_A_GID,			/* 16 bytes; on Ethernet the last 6 are a MAC */
+	MLX4_MCG_A_PROTOCOL,		/* u32: enum mlx4_mcg_protocol */
+	/*
+	 * u32, from 1. Both ports share an InfiniBand group's entry, so it is
+	 * left out once both have joined, and under SR-IOV.
+	 */
+	MLX4_MCG_A_PORT,
+	MLX4_MCG_A_UNICAST,		/* flag: steers an Ethernet unicast address */
+	MLX4_MCG_A_MEMBER_COUNT,	/* u32, promiscuous QPs included */
+	MLX4_MCG_A_MEMBERS,		/* array of u32: QP numbers */
+
+	MLX4_MCG_A_QPN,			/* u32 */
+	MLX4_MCG_A_SCOPE,		/* u32: enum mlx4_mcg_scope */
+	MLX4_MCG_A_USED,		/* u32 */
+	MLX4_MCG_A_CAPACITY,		/* u32 */
+
+	__MLX4_MCG_A_COUNT,
+	MLX4_MCG_A_MAX = __MLX4_MCG_A_COUNT - 1
+};
+
+enum mlx4_mcg_steering {
+	MLX4_MCG_STEERING_A0,
+	MLX4_MCG_STEERING_B0,
+	MLX4_MCG_STEERING_DMFS,
+};
+
+/* Why the table in force is not the one asked for. */
+enum mlx4_mcg_limited_by {
+	MLX4_MCG_LIMITED_BY_MAX_QPS	= 1 << 0,
+	MLX4_MCG_LIMITED_BY_MAX_GROUPS	= 1 << 1,
+	MLX4_MCG_LIMITED_BY_MEMORY	= 1 << 2,
+	MLX4_MCG_LIMITED_BY_REFUSAL	= 1 << 3,	/* of the mapping or INIT_HCA */
+	MLX4_MCG_LIMITED_BY_KDUMP	= 1 << 4,
+	MLX4_MCG_LIMITED_BY_DMFS	= 1 << 5,
+	MLX4_MCG_LIMITED_BY_VF		= 1 << 6,
+};
+
+enum mlx4_mcg_cache_state {
+	MLX4_MCG_CACHE_OFF,
+	MLX4_MCG_CACHE_ON,
+	MLX4_MCG_CACHE_DISTRUSTED,	/* it disagreed with the card and turned itself off */
+};
+
+/* The card's own numbering. Verbs uses IB_IPV6, on RoCE too; mlx4_en uses ETH. */
+enum mlx4_mcg_protocol {
+	MLX4_MCG_PROTOCOL_IB_IPV6,
+	MLX4_MCG_PROTOCOL_ETH,
+	MLX4_MCG_PROTOCOL_IB_IPV4,
+	MLX4_MCG_PROTOCOL_FCOE,
+};
+
+enum mlx4_mcg_scope {
+	MLX4_MCG_SCOPE_GROUP,		/* the group's slots */
+	MLX4_MCG_SCOPE_TABLE,		/* the overflow entries */
+};
+
+#endif /* MLX4_MCG_NETLINK_H */
