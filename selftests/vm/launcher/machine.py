@@ -20,6 +20,7 @@ PORTS = ["stdin", "stdout", "stderr", "kmsg", "verdict"]
 KERNEL_ARGUMENTS = [
     "console=ttyS0", "loglevel=2", "panic=-1", "oops=panic", "log_buf_len=4M", "printk.devkmsg=on",
     "mitigations=off", "cryptomgr.notests", "no_timer_check", "tsc=reliable",
+    "initcall_blacklist=jent_mod_init",
 ]
 
 
@@ -103,7 +104,7 @@ class Qemu(CommandLine):
         self.descriptors.append(image)
         with open(image, "wb", closefd=False) as file:
             file.write(initramfs.build(guest))
-        self.add("-kernel", str(guest.kernel.file("vmlinuz")), "-initrd", f"/dev/fd/{image}",
+        self.add("-kernel", str(guest.kernel.file("vmlinux")), "-initrd", f"/dev/fd/{image}",
                  "-append", " ".join(KERNEL_ARGUMENTS + guest.append))
         self.share("host", Path("/"))
         self.share("packages", built(CACHE / "guest"))
