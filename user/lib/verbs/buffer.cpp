@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lib/verbs/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <cerrno>
+
+#include "lib/verbs/shortage.hpp"
+
+namespace mcg {
+
+Buffer::Buffer(const Port& port, size_t size, int remote_access) : pages_(nullptr, Unmap{size}) {
+    void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) {
+        throw call_failed(ExitStatus::cannot_run, "mmap", errno, "Ask for smaller buffers.");
+    }
+    pages_.reset(static_cast<std::byte*>(pages));
+    region_.reset(ibv_reg_mr(port.domain(), pages, size, IBV_ACCESS_LOCAL_WRITE | remote_access));
+    if (!region_) {
+        const int error = errno;
+        const bool memlock = memlock_exhausted(port.domain(), error, size / 2);
+        throw Shortage(memlock ? Shortage::Cause::memlock : Shortage::Cause::other, "ibv_reg_mr",
+                       error);
+    }
+}
+
+void Buffer::Unmap::operator()(std::byte* pages) const {
+    munmap(pages, size);
+}
+
+}  // namespace mcg

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include "lib/host/stop_source.hpp"
+#include "lib/report/error.hpp"
+
+namespace mcg {
+
+// A signal ended the run before it had a verdict. Unwinding gives everything back.
+class Interruption : public Error {
+public:
+    Interruption()
+        : Error(ExitStatus::cannot_run, "interrupted before a result. Everything was released.") {}
+};
+
+inline void throw_if_stopped(const StopSource& stop) {
+    if (stop.requested()) {
+        throw Interruption();
+    }
+}
+
+}  // namespace mcg

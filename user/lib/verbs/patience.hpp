@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <chrono>
+
+namespace mcg {
+
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_between(Clock::time_point start, Clock::time_point end) {
+    return std::chrono::duration<double>(end - start).count();
+}
+
+inline uint64_t nanoseconds_between(Clock::time_point start, Clock::time_point end) {
+    return std::chrono::duration_cast<std::chrono::nanoseconds>(end - start).count();
+}
+
+// What a polling loop does when it finds nothing: it spins briefly, then yields the CPU, which the
+// other end may need, then sleeps, and in the end gives up.
+class Patience {
+public:
+    explicit Patience(Clock::duration limit) : limit_(limit) {}
+
+    // The loop found work.
+    void renew() { idle_turns_ = 0; }
+    // The loop found none. Returns false once it has found none for the whole limit.
+    bool wait();
+    // Whether it has come to sleeping, so that a system call more costs nothing.
+    bool is_drowsy() const;
+
+private:
+    Clock::duration limit_;
+    uint64_t idle_turns_ = 0;
+    Clock::time_point idle_since_;
+    Clock::duration idle_for_{};
+};
+
+}  // namespace mcg

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lib/verbs/queue_pair.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "lib/verbs/shortage.hpp"
+
+namespace mcg {
+namespace {
+
+// 4.096 us << 17 is half a second, so seven retries give up on a dead peer within five.
+constexpr uint8_t kAckTimeout = 17;
+constexpr uint8_t kRetries = 7;
+constexpr uint8_t kRetryForever = 7;
+constexpr uint8_t kShortestRnrWait = 1;
+
+Shortage qp_shortage(const Port& port, const QueueShape& shape, int error) {
+    const size_t bytes = size_t{shape.send_depth} * (128 + 16 * shape.send_segments) +
+                         size_t{shape.receive_depth} * 16 * shape.receive_segments;
+    Shortage::Cause cause = Shortage::Cause::other;
+    if (memlock_exhausted(port.domain(), error, bytes)) {
+        cause = Shortage::Cause::memlock;
+    } else if (error == ENOMEM || error == EAGAIN) {  // EAGAIN is the rdma cgroup's refusal
+        cause = Shortage::Cause::qp_limit;
+    }
+    return {cause, "ibv_create_qp", error};
+}
+
+// A provider that reports zero does not say; it still allows one.
+uint8_t reads_allowed(int reported) {
+    return static_cast<uint8_t>(std::clamp(reported, 1, UINT8_MAX));
+}
+
+}  // namespace
+
+QueuePair::QueuePair(const Port& port, const CompletionQueue& completions, const QueueShape& shape)
+    : port_(port) {
+    const bool datagram = shape.transport == Transport::ud;
+    // No attribute tells how much a provider can inline: a refusal does.
+    for (const uint32_t wish : {shape.inline_bytes, 0U}) {
+        ibv_qp_init_attr wanted{
+            .send_cq = completions.get(),
+            .recv_cq = completions.get(),
+            .cap = {std::max(shape.send_depth, 1U), std::max(shape.receive_depth, 1U),
+                    shape.send_segments, shape.receive_segments, wish},
+            .qp_type = datagram ? IBV_QPT_UD : IBV_QPT_RC};
+        pair_.reset(ibv_create_qp(port.domain(), &wanted));
+        inline_bytes_ = wish;
+        if (pair_ || wish == 0) {
+            break;
+        }
+    }
+    if (!pair_) {
+        throw qp_shortage(port, shape, errno);
+    }
+    modify({.qp_state = IBV_QPS_INIT,
+            .qkey = kQkey,
+            .qp_access_flags = static_cast<unsigned>(shape.remote_access),
+            .pkey_index = shape.pkey_index,
+            .port_num = port.number()},
+           IBV_QP_PKEY_INDEX | IBV_QP_PORT | (datagram ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS));
+    if (datagram) {
+        modify({.qp_state = IBV_QPS_RTR}, 0);
+    }
+    if (datagram && shape.send_depth > 0) {
+        modify({.qp_state = IBV_QPS_RTS}, IBV_QP_SQ_PSN);
+    }
+}
+
+QueuePair::~QueuePair() {
+    // The kernel searches a QP's groups from the oldest. A failure shows when the QP is destroyed.
+    for (const Attachment& attachment : attachments_) {
+        const ibv_gid mgid = to_verbs(attachment.mgid);
+        ibv_detach_mcast(pair_.get(), &mgid, attachment.mlid);
+    }
+}
+
+void QueuePair::connect(const PortAddress& peer, uint32_t peer_qpn) {
+    modify({.qp_state = IBV_QPS_RTR,
+            .path_mtu = std::min(port_.attributes().active_mtu, static_cast<ibv_mtu>(peer.mtu)),
+            .dest_qp_num = peer_qpn,
+            .ah_attr = unicast_path(port_, peer),
+            .max_dest_rd_atomic = reads_allowed(port_.limits().max_qp_rd_atom),
+            .min_rnr_timer = kShortestRnrWait},
+           IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+               IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+    modify({.qp_state = IBV_QPS_RTS,
+            .max_rd_atomic = std::min(reads_allowed(port_.limits().max_qp_init_rd_atom),
+                                      reads_allowed(peer.reads)),
+            .timeout = kAckTimeout,
+            .retry_cnt = kRetries,
+            .rnr_retry = kRetryForever},
+           IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+               IBV_QP_MAX_QP_RD_ATOMIC);
+}
+
+int QueuePair::attach(const Gid& mgid, uint16_t mlid) {
+    const ibv_gid group = to_verbs(mgid);
+    const int error = ibv_attach_mcast(pair_.get(), &group, mlid);
+    const Attachment attachment{mgid, mlid};
+    if (error == 0 && std::count(attachments_.begin(), attachments_.end(), attachment) == 0) {
+        attachments_.push_back(attachment);
+    }
+    return error;
+}
+
+int QueuePair::detach(const Gid& mgid, uint16_t mlid) {
+    const ibv_gid group = to_verbs(mgid);
+    // The kernel forgets the attachment even if the driver then fails to remove it.
+    std::erase(attachments_, Attachment{mgid, mlid});
+    return ibv_detach_mcast(pair_.get(), &group, mlid);
+}
+
+int QueuePair::destroy() {
+    const int error = ibv_destroy_qp(pair_.get());
+    if (error == 0) {
+        [[maybe_unused]] const ibv_qp* freed = pair_.release();
+        attachments_.clear();
+    }
+    return error;
+}
+
+void QueuePair::modify(ibv_qp_attr attributes, int mask) {
+    if (const int error = ibv_modify_qp(pair_.get(), &attributes, mask | IBV_QP_STATE)) {
+        throw Shortage(Shortage::Cause::other, "ibv_modify_qp", error);
+    }
+}
+
+void QueuePair::throw_post_failure(const char* call, int error_number) {
+    throw call_failed(ExitStatus::does_not_hold, call, error_number,
+                      "The QP has failed or lost count of its requests: see the kernel log.");
+}
+
+}  // namespace mcg

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lib/verbs/shortage.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <vector>
+
+#include "lib/report/units.hpp"
+#include "lib/verbs/handle.hpp"
+
+namespace mcg {
+namespace {
+
+rlim_t memlock_limit() {
+    rlimit limit{};
+    return getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+std::string shortage_advice(Shortage::Cause cause) {
+    switch (cause) {
+    case Shortage::Cause::memlock:
+        return fmt::format(
+            "The locked-memory limit of {} is used up: raise it with 'ulimit -l', or with "
+            "LimitMEMLOCK in a systemd unit.",
+            bytes(memlock_limit()).text());
+    case Shortage::Cause::qp_limit:
+        return "The device, or this process's rdma cgroup, allows no more QPs: see 'rdma resource' "
+               "and the cgroup's rdma.max.";
+    case Shortage::Cause::other:
+        break;
+    }
+    return "See 'ibv_devinfo -v' for the device's limits, and the kernel log.";
+}
+
+}  // namespace
+
+Shortage::Shortage(Cause cause, std::string_view call, int error_number)
+    : Error(call_failed(ExitStatus::cannot_run, call, error_number, shortage_advice(cause))),
+      cause_(cause) {}
+
+bool memlock_exhausted(ibv_pd* domain, int error_number, size_t bytes) {
+    // A limit of zero gives EPERM.
+    if ((error_number != ENOMEM && error_number != EPERM) || memlock_limit() == RLIM_INFINITY) {
+        return false;
+    }
+    // Providers round a queue up, and pin a doorbell page with it.
+    std::vector<std::byte> probe(2 * bytes + 4 * sysconf(_SC_PAGESIZE));
+    const Handle<ibv_mr> pinned(ibv_reg_mr(domain, probe.data(), probe.size(), 0));
+    return !pinned && (errno == ENOMEM || errno == EPERM);
+}
+
+}  // namespace mcg
