@@ -17,6 +17,8 @@ Command mcgtool_command() {
         .subcommands =
             {
                 // In the order of the help page.
+                attach_command(),
+                stress_command(),
             },
     };
 }

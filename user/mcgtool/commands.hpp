@@ -9,5 +9,7 @@ namespace mcg {
 Command mcgtool_command();
 
 // Each is defined in the file of its name.
+Command attach_command();
+Command stress_command();
 
 }  // namespace mcg

@@ -25,10 +25,14 @@ StopSource::StopSource() {
 
 StopSource::~StopSource() {
     // A signal left pending would end the process before it prints its report.
+    acknowledge();
+    pthread_sigmask(SIG_SETMASK, &previous_mask_, nullptr);
+}
+
+void StopSource::acknowledge() const {
     signalfd_siginfo pending{};
     while (::read(fd(), &pending, sizeof pending) > 0) {
     }
-    pthread_sigmask(SIG_SETMASK, &previous_mask_, nullptr);
 }
 
 bool StopSource::wait_for(std::chrono::milliseconds timeout) const {

@@ -9,8 +9,8 @@
 namespace mcg {
 
 // While one exists, SIGINT and SIGTERM ask the command to stop instead of ending the process.
-// Create it before starting threads: they inherit the signal mask. A request is never consumed,
-// so every thread sees it.
+// Create it before starting threads: they inherit the signal mask. Seeing a request does not
+// consume it, so every thread sees it.
 class StopSource {
 public:
     StopSource();
@@ -22,6 +22,8 @@ public:
     bool requested() const { return wait_for(std::chrono::milliseconds(0)); }
     // Sleeps, and returns true as soon as a stop is requested.
     bool wait_for(std::chrono::milliseconds timeout) const;
+    // Forgets the requests so far, for a command that has more to do after a stop.
+    void acknowledge() const;
     // Readable once a stop is requested. For poll(); do not read it.
     int fd() const { return signals_.get(); }
 

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lib/multicast/attach.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <set>
+
+#include "lib/verbs/shortage.hpp"
+
+namespace mcg {
+namespace {
+
+// A full table still takes a group whose hash slot is free, about one in five.
+constexpr uint32_t kTableProbes = 16;
+constexpr size_t kMessagesToFewGroups = 3;
+constexpr size_t kFewGroups = 16;
+constexpr size_t kMostProblems = 20;
+
+StopCause stop_cause_of(const Shortage& shortage) {
+    switch (shortage.cause()) {
+    case Shortage::Cause::memlock:
+        return StopCause::memlock;
+    case Shortage::Cause::qp_limit:
+        return StopCause::qp_limit;
+    case Shortage::Cause::other:
+        break;
+    }
+    return StopCause::other;
+}
+
+class AttachRun {
+public:
+    AttachRun(Members& members, const AttachRequest& request, const ProgressHook& progress)
+        : members_(members), request_(request), progress_(progress) {
+        result_.limits = members.limits();
+    }
+
+    void fill();
+    void check_delivery();
+    void detach_all();
+    void check_silence();
+    void check_slots();
+    const AttachResult& result() const { return result_; }
+
+private:
+    struct Filled {
+        Group group;
+        std::vector<Member> members;
+    };
+
+    void fill_group(uint32_t wanted);
+    Refusal classify(const Filled& filled, Member member, int error);
+    uint32_t refused_of_fresh_groups(Member member);
+    bool refill(const Filled& filled);
+    void detach(Member member, const Group& group);
+    void report(std::span<const Probe> probes, const DeliveryReport& delivery);
+    void problem(const std::string& sentence);
+    void step() { progress_(++steps_); }
+
+    Members& members_;
+    const AttachRequest& request_;
+    const ProgressHook& progress_;
+    AttachResult result_;
+    std::vector<Filled> filled_;
+    std::vector<Member> bank_;  // the QPs that serve the current kGroupsPerQp groups
+    uint64_t steps_ = 0;
+};
+
+void AttachRun::fill() {
+    const MulticastLimits& limits = result_.limits;
+    const uint32_t groups = request_.groups.value_or(limits.groups + 1);
+    const uint32_t needed =
+        request_.fills_groups() ? limits.qps_per_group : request_.qps.value_or(1);
+    uint32_t satisfied = 0;
+    try {
+        while (filled_.size() < groups && satisfied == filled_.size()) {
+            fill_group(needed + (request_.fills_groups() ? 1 : 0));
+            satisfied += filled_.back().members.size() >= needed ? 1 : 0;
+        }
+    } catch (const Shortage& shortage) {
+        result_.refusal = {.cause = stop_cause_of(shortage), .message = shortage.what()};
+        satisfied += filled_.back().members.size() >= needed ? 1 : 0;
+    } catch (const SubnetRefusal& refusal) {
+        result_.refusal = {.by_subnet = refusal.cause(), .message = refusal.what()};
+    }
+    const bool table_full = result_.refusal && result_.refusal->cause == StopCause::table_full;
+    result_.complete =
+        satisfied == groups || (request_.fills_table() && table_full && satisfied > 0);
+    if (!filled_.empty()) {
+        result_.first_group = filled_.front().group;
+    }
+    for (const Filled& filled : filled_) {
+        result_.groups += filled.members.empty() ? 0 : 1;
+        result_.attached += filled.members.size();
+    }
+}
+
+void AttachRun::fill_group(uint32_t wanted) {
+    if (filled_.size() % kGroupsPerQp == 0) {
+        bank_.clear();
+    }
+    Filled& filled = filled_.emplace_back(Filled{members_.open_group()});
+    for (size_t i = 0; i < wanted; ++i) {
+        step();
+        if (i == bank_.size()) {
+            bank_.push_back(members_.add());
+        }
+        if (const int error = members_.attach(bank_[i], filled.group)) {
+            result_.refusal = classify(filled, bank_[i], error);
+            return;
+        }
+        filled.members.push_back(bank_[i]);
+    }
+}
+
+Refusal AttachRun::classify(const Filled& filled, Member member, int error) {
+    const auto refusal = [&](StopCause cause, bool inferred, const std::string& why) {
+        const std::string call = fmt::format("ibv_attach_mcast to {}", filled.group.mgid.text());
+        return Refusal{cause, inferred, std::nullopt,
+                       call_failed(ExitStatus::does_not_hold, call, error, why).what()};
+    };
+    if (error != ENOMEM) {
+        return refusal(StopCause::other, false, "See the kernel log, or run 'mcgtool doctor'.");
+    }
+    if (!filled.members.empty()) {
+        return refusal(StopCause::group_full, false, "The group is full.");
+    }
+    if (const uint32_t refused = refused_of_fresh_groups(member)) {
+        return refusal(StopCause::table_full, true,
+                       fmt::format("So did {} of {} attaches to unused groups: the table is full.",
+                                   refused, kTableProbes));
+    }
+    if (request_.shared_group && filled_.size() == 1) {
+        return refusal(StopCause::group_full, true,
+                       "The table has room, so other programs have filled this group. 'mcgtool "
+                       "groups' names them.");
+    }
+    return refusal(StopCause::other, false,
+                   "The group is empty and the table takes others, so the kernel may be short of "
+                   "memory. See its log.");
+}
+
+uint32_t AttachRun::refused_of_fresh_groups(Member member) {
+    uint32_t refused = 0;
+    for (uint32_t i = 0; i < kTableProbes; ++i) {
+        const Group group = members_.unused_group();
+        const int error = members_.attach(member, group);
+        refused += error == ENOMEM ? 1 : 0;
+        if (error == 0) {
+            detach(member, group);
+        }
+    }
+    return refused;
+}
+
+void AttachRun::check_delivery() {
+    const size_t copies = result_.groups <= kFewGroups ? kMessagesToFewGroups : 1;
+    std::vector<Probe> probes;
+    for (size_t group = 0; group < result_.groups; ++group) {
+        probes.insert(probes.end(), copies, {&filled_[group].group, filled_[group].members});
+    }
+    const DeliveryReport delivery = members_.deliver(probes, Members::Linger::yes);
+    if (!delivery.is_exact() && !members_.port_is_active()) {
+        return;
+    }
+    result_.delivered = result_.attached;
+    for (size_t first = 0; first < probes.size(); first += copies) {
+        std::set<Member> failed;
+        for (const Delivery& copy : std::span(delivery.probes).subspan(first, copies)) {
+            failed.insert(copy.missed.begin(), copy.missed.end());
+            failed.insert(copy.repeated.begin(), copy.repeated.end());
+        }
+        *result_.delivered -= failed.size();
+    }
+    report(probes, delivery);
+}
+
+void AttachRun::detach_all() {
+    for (const Filled& filled : filled_) {
+        for (const Member member : filled.members) {
+            detach(member, filled.group);
+        }
+    }
+}
+
+void AttachRun::detach(Member member, const Group& group) {
+    step();
+    const int error = members_.detach(member, group);
+    if (error != 0) {
+        problem(call_failed(ExitStatus::does_not_hold, "ibv_detach_mcast from " + group.mgid.text(),
+                            error, "See the kernel log.")
+                    .what());
+    }
+}
+
+void AttachRun::check_silence() {
+    // Silence proves nothing where there was no delivery before.
+    if (result_.delivered.value_or(0) == 0) {
+        return;
+    }
+    std::vector<Probe> probes;
+    const size_t stride = (result_.groups + kFewGroups - 1) / kFewGroups;
+    for (size_t group = 0; group < result_.groups; group += stride) {
+        probes.push_back({&filled_[group].group, {}});
+    }
+    const DeliveryReport delivery = members_.deliver(probes, Members::Linger::yes);
+    result_.delivery_stopped = delivery.is_exact();
+    report(probes, delivery);
+}
+
+void AttachRun::check_slots() {
+    if (result_.attached == 0) {
+        return;
+    }
+    const Filled& first = filled_.front();
+    bool freed = refill(first);
+    // What the full table refused must fit now, unless others had filled it.
+    const bool we_filled_table = result_.refusal && result_.groups > result_.limits.safe_groups() &&
+                                 result_.refusal->cause == StopCause::table_full;
+    if (freed && we_filled_table && refused_of_fresh_groups(first.members.front()) != 0) {
+        problem("The table is still full after every group was left.");
+        freed = false;
+    }
+    result_.slots_freed = freed;
+}
+
+// With new QPs: a driver would take an old one that it had never removed as a member already.
+bool AttachRun::refill(const Filled& filled) {
+    size_t joined = 0;
+    for (const Member member : filled.members) {
+        step();
+        const int stuck = members_.replace(member);
+        const int error = stuck != 0 ? stuck : members_.attach(member, filled.group);
+        if (error != 0) {
+            problem(
+                fmt::format("After all had left {}, only {} of {} new QPs could join: {} "
+                            "failed: {}.",
+                            filled.group.mgid.text(), joined, filled.members.size(),
+                            stuck != 0 ? "ibv_destroy_qp" : "ibv_attach_mcast", errno_text(error)));
+            break;
+        }
+        ++joined;
+    }
+    for (const Member member : std::span(filled.members).first(joined)) {
+        detach(member, filled.group);
+    }
+    return joined == filled.members.size();
+}
+
+void AttachRun::report(std::span<const Probe> probes, const DeliveryReport& delivery) {
+    for (const std::string& sentence : describe_delivery(members_, probes, delivery)) {
+        problem(sentence);
+    }
+}
+
+void AttachRun::problem(const std::string& sentence) {
+    std::vector<std::string>& problems = result_.problems;
+    if (problems.size() < kMostProblems &&
+        std::count(problems.begin(), problems.end(), sentence) == 0) {
+        problems.push_back(sentence);
+    }
+}
+
+}  // namespace
+
+std::string_view to_string(StopCause cause) {
+    switch (cause) {
+    case StopCause::group_full:
+        return "group-full";
+    case StopCause::table_full:
+        return "table-full";
+    case StopCause::memlock:
+        return "memlock";
+    case StopCause::qp_limit:
+        return "qp-limit";
+    case StopCause::other:
+        break;
+    }
+    return "other";
+}
+
+ExitStatus AttachResult::status() const {
+    if (refusal && refusal->by_subnet == SubnetRefusal::Cause::no_sm) {
+        return ExitStatus::cannot_run;
+    }
+    if (!complete || !problems.empty()) {
+        return ExitStatus::does_not_hold;
+    }
+    return delivered ? ExitStatus::holds : ExitStatus::cannot_run;
+}
+
+AttachResult run_attach(Members& members, const AttachRequest& request,
+                        const ProgressHook& progress,
+                        const std::function<void(const AttachResult&)>& hold) {
+    AttachRun run(members, request, progress);
+    run.fill();
+    run.check_delivery();
+    if (run.result().attached != 0) {
+        hold(run.result());
+    }
+    run.detach_all();
+    run.check_silence();
+    run.check_slots();
+    return run.result();
+}
+
+}  // namespace mcg

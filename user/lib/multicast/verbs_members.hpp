@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include "lib/multicast/members.hpp"
+#include "lib/verbs/endpoints.hpp"
+#include "lib/verbs/patience.hpp"
+
+namespace mcg {
+
+// Members on a real port. It uses only what every device has: plain SEND with the cookie in the
+// payload, and no SRQ, immediate data or flushed completions.
+class VerbsMembers final : public Members {
+public:
+    // With a named group, that is the run's first.
+    VerbsMembers(const Port& port, const GroupPolicy& policy, std::optional<Gid> named_group,
+                 const StopSource& stop);
+
+    MulticastLimits limits() const override { return limits_of(port_); }
+    bool port_is_active() const override { return port_.is_active(); }
+    Group open_group() override;
+    Group unused_group() override { return groups_.local_fresh(); }
+    Member add() override;
+    uint32_t qpn(Member member) override { return receivers_.pair(member).number(); }
+    int attach(Member member, const Group& group) override;
+    int detach(Member member, const Group& group) override;
+    int replace(Member member) override;
+    DeliveryReport deliver(std::span<const Probe> probes, Linger linger) override;
+
+private:
+    struct Round;
+
+    void post_receives(Member member);
+    void send_batch(Round& round, size_t first, size_t count);
+    bool collect(Round& round);
+    bool receive(Round& round, const ibv_wc& completion);
+
+    const Port& port_;
+    const StopSource& stop_;
+    std::optional<Gid> named_group_;
+    Groups groups_;
+    Endpoints sender_;
+    Endpoints receivers_;
+    uint64_t token_;
+    uint32_t rounds_ = 0;
+    uint32_t sends_ = 0;
+    uint32_t sends_in_flight_ = 0;
+};
+
+}  // namespace mcg
