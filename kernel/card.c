@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The cards that the driver is bound to, and what is known of each. */
+#include <linux/xarray.h>
+
+#include "card.h"
+#include "devlink.h"
+
+static DEFINE_XARRAY_ALLOC(cards);
+
+static void release_card(struct kref *ref)
+{
+	struct mcg_card *card = container_of(ref, struct mcg_card, ref);
+
+	mutex_destroy(&card->lock);
+	kfree(card);
+}
+
+void mcg_card_put(struct mcg_card *card)
+{
+	kref_put(&card->ref, release_card);
+}
+
+/* The first card whose id is at least *@id, which is set to it. */
+struct mcg_card *mcg_card_get_from(unsigned long *id)
+{
+	struct mcg_card *card;
+
+	xa_lock(&cards);
+	card = xa_find(&cards, id, ULONG_MAX, XA_PRESENT);
+	if (card)
+		kref_get(&card->ref);
+	xa_unlock(&cards);
+	return card;
+}
+
+struct mcg_card *mcg_card_get_by_name(const char *name)
+{
+	struct mcg_card *card;
+	unsigned long id;
+
+	for (id = 0; (card = mcg_card_get_from(&id)); id++) {
+		if (!strcmp(card->name, name))
+			break;
+		mcg_card_put(card);
+	}
+	return card;
+}
+
+struct mcg_card *mcg_card_of(struct mlx4_dev *dev)
+{
+	struct mcg_card *card;
+	unsigned long id;
+
+	/* The lock keeps the other cards alive while we look at them. */
+	xa_lock(&cards);
+	xa_for_each(&cards, id, card) {
+		if (card->dev == dev)
+			break;
+	}
+	xa_unlock(&cards);
+	return card;
+}
+
+int mcg_card_create(struct mlx4_dev *dev)
+{
+	struct pci_dev *pdev = dev->persist->pdev;
+	struct mcg_card *card;
+	int err;
+
+	card = kzalloc(sizeof(*card), GFP_KERNEL);
+	if (!card)
+		return -ENOMEM;
+	kref_init(&card->ref);
+	mutex_init(&card->lock);
+	strscpy(card->name, pci_name(pdev), sizeof(card->name));
+	card->dev = dev;
+	card->asked = mcg_param_shape;
+	card->generation = 1;
+
+	err = xa_alloc(&cards, &card->id, card, xa_limit_31b, GFP_KERNEL);
+	if (err)
+		goto err_put;
+	err = mcg_devlink_add_params(card);
+	if (err)
+		goto err_erase;
+	err = device_add_group(&pdev->dev, &mcg_sysfs_group);
+	if (err)
+		goto err_params;
+	return 0;
+
+err_params:
+	mcg_devlink_remove_params(card);
+err_erase:
+	xa_erase(&cards, card->id);
+err_put:
+	mcg_card_put(card);
+	return err;
+}
+
+void mcg_card_destroy(struct mcg_card *card)
+{
+	device_remove_group(&card->dev->persist->pdev->dev, &mcg_sysfs_group);
+	mcg_devlink_remove_params(card);
+	xa_erase(&cards, card->id);
+	mcg_card_put(card);
+}
+
+const char *mcg_steering_name(enum mlx4_mcg_steering steering)
+{
+	static const char * const names[] = {
+		[MLX4_MCG_STEERING_A0] = "A0",
+		[MLX4_MCG_STEERING_B0] = "B0",
+		[MLX4_MCG_STEERING_DMFS] = "DMFS",
+	};
+
+	return names[steering];
+}
+
+static enum mlx4_mcg_steering steering_of(const struct mlx4_dev *dev)
+{
+	switch (dev->caps.steering_mode) {
+	case MLX4_STEERING_MODE_A0:
+		return MLX4_MCG_STEERING_A0;
+	case MLX4_STEERING_MODE_B0:
+		return MLX4_MCG_STEERING_B0;
+	default:
+		return MLX4_MCG_STEERING_DMFS;
+	}
+}
+
+static void describe_vf(struct mcg_card *card, struct mcg_facts *facts)
+{
+	if (card->asked.log_size || card->asked.log_num) {
+		dev_notice(&card->dev->persist->pdev->dev,
+			   "log_mcg_size and log_num_mcg are ignored on a VF: the host sizes the table\n");
+		facts->limited_by = MLX4_MCG_LIMITED_BY_VF;
+	}
+	/* Outside DMFS the count was derived from the host's entry size. */
+	if (facts->steering != MLX4_MCG_STEERING_DMFS)
+		facts->entry_size = (facts->qps_per_group / 4 + 2) * 16;
+	mlx4_info(card->dev, "MCG table: the host's, %u QPs per group, %s steering\n",
+		  facts->qps_per_group, mcg_steering_name(facts->steering));
+}
+
+static void describe_pf(struct mcg_card *card, struct mcg_facts *facts)
+{
+	struct mlx4_dev *dev = card->dev;
+
+	facts->entry_size = mlx4_get_mgm_entry_size(dev);
+	facts->entries = dev->caps.num_mgms + dev->caps.num_amgms;
+	facts->icm_bytes = facts->entry_size * facts->entries;
+	facts->max_qps_per_group = card->sizing.max_qps_per_group;
+	facts->max_groups = card->sizing.max_groups;
+	facts->limited_by = card->sizing.limited_by;
+	mlx4_info(dev, "MCG table: log_mcg_size %d, %u QPs per group, %u entries, %u ICM bytes, %s steering\n",
+		  dev->oper_log_mgm_entry_size, facts->qps_per_group, facts->entries,
+		  facts->icm_bytes, mcg_steering_name(facts->steering));
+}
+
+/* The sizes are final, and consumers are about to see the card. */
+void mcg_card_announce(struct mcg_card *card)
+{
+	struct mcg_facts facts = {
+		.up = true,
+		.steering = steering_of(card->dev),
+		.qps_per_group = card->dev->caps.num_qp_per_mgm,
+	};
+
+	if (mlx4_is_slave(card->dev))
+		describe_vf(card, &facts);
+	else
+		describe_pf(card, &facts);
+
+	mutex_lock(&card->lock);
+	card->facts = facts;
+	mutex_unlock(&card->lock);
+}
+
+void mcg_card_withdraw(struct mcg_card *card)
+{
+	mutex_lock(&card->lock);
+	memset(&card->facts, 0, sizeof(card->facts));
+	mutex_unlock(&card->lock);
+}

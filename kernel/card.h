@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MCG_CARD_H
+#define MCG_CARD_H
+
+#include <linux/kref.h>
+#include <linux/mutex.h>
+
+#include "mlx4.h"
+#include "mlx4_mcg_netlink.h"
+#include "params.h"
+
+enum mcg_refusal {
+	MCG_REFUSED_GROUP_FULL,
+	MCG_REFUSED_TABLE_FULL,
+	MCG_REFUSED_FIRMWARE,
+	MCG_REFUSED_CORRUPT,
+	MCG_REFUSAL_COUNT
+};
+
+/* What sysfs and netlink say of a card. Zero is unknown. */
+struct mcg_facts {
+	bool up;
+	enum mlx4_mcg_steering steering;
+	u32 entry_size;
+	u32 qps_per_group;
+	u32 entries;
+	u32 icm_bytes;
+	u32 max_qps_per_group;
+	u32 max_groups;
+	u32 limited_by;
+};
+
+/* The working state of one attempt to bring the card up. */
+struct mcg_sizing {
+	struct mcg_shape stock;
+	struct mcg_shape shape;
+	u32 max_qps_per_group;
+	u32 max_groups;
+	u32 limited_by;
+	/* Where in ICM a table of the default shape fits. */
+	u64 default_base;
+	/* Valid from the profile to INIT_HCA. */
+	struct mlx4_init_hca_param *init_hca;
+};
+
+/*
+ * Our state for one PCI function, from probe to remove. It cannot live in
+ * mlx4_priv, which reload and error recovery zero.
+ */
+struct mcg_card {
+	struct kref ref;
+	u32 id;
+	char name[32];
+	/* Freed at remove: a mere reference may use it only while table is set. */
+	struct mlx4_dev *dev;
+
+	/* Under the devlink lock. */
+	struct mcg_shape devlink_initial;
+	struct mcg_sizing sizing;
+
+	/* Guards the rest, and is held across every command on the table. */
+	struct mutex lock;
+	/* Writers also hold the devlink lock, so either lock serves a reader. */
+	struct mcg_shape asked;
+	struct mcg_facts facts;
+	/* NULL while the card is down, in DMFS and on a VF. */
+	struct mcg_table *table;
+	/* Changes with the table's contents, and is never zero. */
+	u32 generation;
+	u64 attaches;
+	u64 detaches;
+	u64 refusals[MCG_REFUSAL_COUNT];
+};
+
+int mcg_card_create(struct mlx4_dev *dev);
+void mcg_card_destroy(struct mcg_card *card);
+void mcg_card_announce(struct mcg_card *card);
+void mcg_card_withdraw(struct mcg_card *card);
+
+/* For callers that the bound device keeps safe. */
+struct mcg_card *mcg_card_of(struct mlx4_dev *dev);
+
+/* These take a reference. */
+struct mcg_card *mcg_card_get_from(unsigned long *id);
+struct mcg_card *mcg_card_get_by_name(const char *name);
+void mcg_card_put(struct mcg_card *card);
+
+const char *mcg_steering_name(enum mlx4_mcg_steering steering);
+
+static inline void mcg_card_changed(struct mcg_card *card)
+{
+	lockdep_assert_held(&card->lock);
+	card->generation = card->generation + 1 ?: 1;
+}
+
+extern const struct attribute_group mcg_sysfs_group;
+
+#endif /* MCG_CARD_H */

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module parameters. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+
+#include "mlx4_mcg_size.h"
+#include "params.h"
+
+struct mcg_shape mcg_param_shape;
+bool mcg_param_cache;
+
+static int set_in_range(const char *text, const struct kernel_param *kp, int min, int max)
+{
+	int value;
+
+	if (kstrtoint(text, 0, &value)) {
+		pr_err("bad %s: %*pE\n", kp->name, (int)strnlen(text, 32), text);
+		return -EINVAL;
+	}
+	if (value < min || value > max) {
+		pr_err("bad %s: %d\n", kp->name, value);
+		return -EINVAL;
+	}
+	*(int *)kp->arg = value;
+	return 0;
+}
+
+static int set_log_size(const char *text, const struct kernel_param *kp)
+{
+	return set_in_range(text, kp, MLX4_MCG_LOG_SIZE_MIN, MLX4_MCG_LOG_SIZE_MAX);
+}
+
+static int set_log_num(const char *text, const struct kernel_param *kp)
+{
+	return set_in_range(text, kp, MLX4_MCG_LOG_NUM_MIN, MLX4_MCG_LOG_NUM_MAX);
+}
+
+static const struct kernel_param_ops log_size_ops = { .set = set_log_size, .get = param_get_int };
+static const struct kernel_param_ops log_num_ops = { .set = set_log_num, .get = param_get_int };
+
+module_param_cb(log_mcg_size, &log_size_ops, &mcg_param_shape.log_size, 0444);
+__MODULE_PARM_TYPE(log_mcg_size, "int");
+MODULE_PARM_DESC(log_mcg_size,
+		 "Log2 of a multicast group entry's bytes: 8, 9, 10 or 11, for 56, 120, 248 or 504 QPs per group (default: as log_num_mgm_entry_size)");
+
+module_param_cb(log_num_mcg, &log_num_ops, &mcg_param_shape.log_num, 0444);
+__MODULE_PARM_TYPE(log_num_mcg, "int");
+MODULE_PARM_DESC(log_num_mcg, "Log2 of the number of multicast group entries, 8-17 (default: 13)");
+
+module_param_named(mcg_cache, mcg_param_cache, bool, 0444);
+MODULE_PARM_DESC(mcg_cache, "Cache the multicast group table, for faster joins (default: off)");

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MCG_PARAMS_H
+#define MCG_PARAMS_H
+
+#include <linux/types.h>
+
+/* The table's two dimensions. In a request, zero means unset. */
+struct mcg_shape {
+	int log_size;
+	int log_num;
+};
+
+extern struct mcg_shape mcg_param_shape;
+extern bool mcg_param_cache;
+
+#endif /* MCG_PARAMS_H */

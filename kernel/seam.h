@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Where the distribution's driver calls into ours. Kbuild puts this file in
+ * front of three upstream files, which stay unedited. A rename or a weak symbol
+ * that matches nothing is silent, so scripts/check-module looks for each.
+ *
+ * Nothing here may declare a type: that could change the exports' CRCs.
+ */
+#ifndef MCG_SEAM_H
+#define MCG_SEAM_H
+
+#ifdef MCG_SEAM_MAIN
+/* Once for the module. */
+#define __pci_register_driver		mcg_hook_register_driver
+#define pci_unregister_driver		mcg_hook_unregister_driver
+/* Once for each probe and remove, with the devlink lock held. */
+#define mlx4_crdump_init		mcg_hook_crdump_init
+#define mlx4_crdump_end			mcg_hook_crdump_end
+/* On devlink reload but not on error recovery. Each kernel has one of the names. */
+#define devlink_param_driverinit_value_get mcg_hook_driverinit_value_get
+#define devl_param_driverinit_value_get	mcg_hook_driverinit_value_get
+/* Each time the card comes up, in this order. A VF makes only the last call. */
+#define mlx4_make_profile		mcg_hook_make_profile
+#define mlx4_init_icm_table		mcg_hook_init_icm_table
+#define mlx4_INIT_HCA			mcg_hook_init_hca
+#define mlx4_init_mcg_table		mcg_hook_init_mcg_table
+#define mlx4_register_device		mcg_hook_register_device
+/* Each time it goes down. */
+#define mlx4_cleanup_mcg_table		mcg_hook_cleanup_mcg_table
+
+/* DKMS wants a version above stock's. DRV_VERSION also goes to the firmware, so it stays. */
+#include <linux/module.h>
+#undef MODULE_VERSION
+#define MODULE_VERSION(stock) MODULE_INFO(version, stock ".mcg." MCG_VERSION)
+#endif
+
+#ifdef MCG_SEAM_FW
+#define _dev_printk			mcg_hook_debug_line
+#endif
+
+#ifdef MCG_SEAM_MCG
+/* seam.c replaces every way into the table. The exports stay here, with their CRCs. */
+#pragma weak mlx4_multicast_attach
+#pragma weak mlx4_qp_attach_common
+#pragma weak mlx4_qp_detach_common
+#pragma weak mlx4_multicast_promisc_add
+#pragma weak mlx4_multicast_promisc_remove
+#pragma weak mlx4_unicast_promisc_add
+#pragma weak mlx4_unicast_promisc_remove
+#pragma weak mlx4_PROMISC_wrapper
+#ifndef __GENKSYMS__
+#include "mlx4.h"
+typeof(mlx4_multicast_attach) mcg_stock_multicast_attach __alias(mlx4_multicast_attach);
+#endif
+#endif
+
+#endif /* MCG_SEAM_H */
