@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The module, for a user's own kernel and for the guests'.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KSRC ?=
+
+.PHONY: module guest-modules lint-kernel
+
+# Debian's kernel.release is not what uname prints.
+release_of = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' '$1/include/generated/utsrelease.h' 2>/dev/null)
+
+module: ## the module for your own kernel: [KDIR=headers] [KSRC=source tree or tarball]
+	+$(Q)kernel/scripts/build-module '$(KDIR)' '$(KSRC)' $(BUILD)/$(call release_of,$(KDIR)) \
+		MCG_VERSION=$(VERSION)
+	$(call say,MODULE,$(BUILD)/$(call release_of,$(KDIR))/mlx4_core.ko)
+
+$(CACHE)/linux-%/release:
+	$(Q)selftests/vm/setup/fetch-kernel $(CACHE) $*
+
+# In a recipe whose stem names a guest kernel.
+guest_tree = $(abspath $(CACHE)/linux-$*)
+guest_out = $(BUILD)/$(shell cat $(CACHE)/linux-$*/release)
+guest_kbuild = $(if $(CCACHE),CC='$(CCACHE) gcc-12')
+build_guest_module = kernel/scripts/build-module $(guest_tree)/headers/ $(guest_tree)/source \
+	$(guest_out) MCG_VERSION=$(VERSION) MCG_CFLAGS=$(WERROR) $(guest_kbuild)
+
+# The module's directory is named after a release that only the download reveals.
+$(BUILD)/stamp/module-%: $(CACHE)/linux-%/release Kbuild \
+		$(wildcard kernel/*.[ch] kernel/scripts/* include/*.h)
+	$(call say,MODULE,$(guest_out)/mlx4_core.ko)
+	+$(Q)$(build_guest_module)
+	@mkdir -p $(@D) && touch $@
+
+guest-modules: $(KERNELS:%=$(BUILD)/stamp/module-%)
+
+kernel_files = $(wildcard kernel/*.[ch] include/*.h selftests/mlx4_mcg/module/*.c)
+
+# Debian 12's sparse cannot parse the headers of 6.12.
+$(BUILD)/stamp/sparse-%: $(BUILD)/stamp/module-%
+	$(call say,SPARSE,kernel)
+	+$(Q)$(MAKE) -s -C $(guest_tree)/headers/ M=$(abspath $(guest_out))/module $(guest_kbuild) \
+		MCG_VERSION=$(VERSION) MCG_CFLAGS=$(WERROR) C=2 CF=-Wsparse-error \
+		$(patsubst %.c,%.o,$(wildcard kernel/*.c))
+	@touch $@
+
+# Ignored: the TRACE_EVENT layout that every trace header has, in that file alone.
+checkpatch = $(CACHE)/linux-6.12/source/scripts/checkpatch.pl --no-tree --quiet --terse \
+	--show-types --strict --file
+lint-kernel: $(BUILD)/stamp/sparse-6.1 $(CACHE)/linux-6.12/release
+	$(call say,CHECK,checkpatch)
+	$(Q)$(checkpatch) $(filter-out kernel/trace.h kernel/compat.h kernel/seam.h,$(kernel_files))
+	$(Q)$(checkpatch) --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT,COMPLEX_MACRO kernel/trace.h
+	$(Q)$(checkpatch) --ignore LINUX_VERSION_CODE,CAMELCASE kernel/compat.h kernel/seam.h

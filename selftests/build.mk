@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The demo, the tests, the benchmarks and the linters.
+
+.PHONY: guest-files test-files kselftests demo test bench fuzz lint lint-scripts docs
+
+guest-files:
+	$(Q)selftests/vm/setup/fetch-guest-packages $(CACHE)
+
+demo: ## all set-up, then fill a group at each size in a guest
+	$(call need,$(guest_packages))
+	$(Q)$(MAKE) KERNELS=6.1 guest-modules guest-files programs
+	$(Q)selftests/vm/run --kernel 6.1 -- selftests/demo
+
+test_module_sources := $(wildcard selftests/mlx4_mcg/module/*)
+$(BUILD)/stamp/test-module-%: $(CACHE)/linux-%/release $(test_module_sources)
+	$(call say,MODULE,$(guest_out)/test-module)
+	@mkdir -p $(@D) $(guest_out)/test-module
+	@ln -sf $(abspath $(test_module_sources)) $(guest_out)/test-module/
+	+$(Q)$(MAKE) -s -C $(guest_tree)/headers/ M=$(abspath $(guest_out))/test-module \
+		CONFIG_DEBUG_INFO_BTF_MODULES= $(guest_kbuild) modules
+	@touch $@
+
+# The collection as the kernel's own "make install" lays it out.
+kselftest_source = $(abspath $(CACHE))/linux-6.12/source/tools/testing/selftests
+collection = $(MAKE) -s -C selftests/mlx4_mcg KSELFTEST_DIR=$(kselftest_source) \
+	OUTPUT=$(abspath $(BUILD)) COLLECTION=mlx4_mcg
+kselftests: $(CACHE)/linux-6.12/release
+	@mkdir -p $(BUILD)/kselftest
+	$(Q)cp -r $(kselftest_source)/run_kselftest.sh $(kselftest_source)/kselftest $(BUILD)/kselftest/
+	+$(Q)$(collection) INSTALL_PATH=$(abspath $(BUILD))/kselftest/mlx4_mcg install
+	+$(Q)$(collection) emit_tests > $(BUILD)/kselftest/kselftest-list.txt
+
+test-files: guest-modules guest-files programs kselftests $(KERNELS:%=$(BUILD)/stamp/test-module-%)
+
+test: ## all set-up, then the unit tests and the kselftests: [KERNELS=6.1] [TESTS='size cache']
+	$(call need,$(test_packages))
+	$(Q)$(MAKE) test-files $(unit_tests)
+	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) $(TESTS)
+
+# Benchmarks' helper programs use mcgtool's library.
+bench_programs := $(patsubst selftests/%.cpp,$(BUILD)/%,$(wildcard selftests/bench/*.cpp))
+$(BUILD)/bench/%: $(BUILD)/obj/release/selftests/bench/%.o \
+		$(call objects,release,$(call units,$(filter user/lib/%,$(mcgtool_sources))))
+	$(call link,release,$(mcgtool_libs))
+
+BENCH ?= $(filter-out lib%,$(basename $(notdir $(wildcard selftests/bench/*.sh))))
+bench: ## ours beside its peers, on the emulated card: [BENCH=name]
+	$(call need,$(guest_packages))
+	$(Q)$(MAKE) test-files $(bench_programs)
+	$(Q)set -e; for name in $(BENCH); do echo; selftests/bench/$$name.sh; done
+
+FUZZ ?= $(fuzzers:$(BUILD)/fuzz/%=%)
+FUZZ_SECONDS ?= 600
+fuzz: ## each libFuzzer target for ten minutes: [FUZZ=cx3emu/NAME] [FUZZ_SECONDS=N]
+	$(call need,$(test_packages) clang libclang-rt-dev)
+	$(Q)$(MAKE) $(FUZZ:%=$(BUILD)/fuzz/%)
+	$(Q)set -e; for name in $(FUZZ); do \
+		from=selftests/fuzz/$$name; to=$(BUILD)/fuzz/$$name; mkdir -p $$to.corpus; \
+		$$to -max_total_time=$(FUZZ_SECONDS) -timeout=25 -artifact_prefix=$$to. \
+			$$([ ! -e $$from.dict ] || echo -dict=$$from.dict) \
+			$$to.corpus $$([ ! -d $$from.corpus ] || echo $$from.corpus); \
+	done
+
+script_dirs = $(wildcard .ci kernel selftests user debian)
+scripts_with = $(shell grep -rlIE -m1 '$1' $(script_dirs) --exclude-dir='*.corpus' --exclude='*.mk' --exclude='*pp')
+lint-scripts:
+	$(call say,CHECK,shellcheck)
+	$(Q)shellcheck -x -P SCRIPTDIR $(call scripts_with,^.!/bin/(ba)?sh|^. shellcheck shell=)
+	$(call say,CHECK,mypy)
+	$(Q)MYPYPATH=selftests/vm /usr/bin/mypy --strict --scripts-are-modules --no-error-summary \
+		--cache-dir $(BUILD)/mypy $(sort $(call scripts_with,^.!/usr/bin/python3) \
+		$(shell find selftests -name '*.py'))
+
+docs: ## the manual in build/html and the man pages in build/man
+	$(call need,python3-sphinx)
+	$(call say,SPHINX,$(BUILD)/html $(BUILD)/man)
+	$(Q)for kind in html man; do /usr/bin/python3 -B -m sphinx -q -W -b $$kind -D version=$(VERSION) \
+		-d $(BUILD)/doctrees Documentation $(BUILD)/$$kind || exit; done
+
+lint: ## clang-format, clang-tidy, checkpatch, sparse, shellcheck, mypy and Sphinx
+	$(call need,$(lint_packages))
+	$(Q)$(MAKE) lint-format lint-scripts lint-kernel lint-tidy docs
