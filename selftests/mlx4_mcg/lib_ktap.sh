@@ -87,6 +87,11 @@ expect_json() {
 	[ "$actual" = "$2" ] || fail "'$ran': $1 is '$actual', expected '$2', in:"$'\n'"$out"
 }
 
+# A library may replace this, to prepare each case.
+begin_case() {
+	:
+}
+
 run_case() (
 	deferred=
 	trap 'set +e; trap - ERR; eval "$deferred"' EXIT

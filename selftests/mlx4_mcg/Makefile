@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# KSELFTEST_DIR is tools/testing/selftests of a kernel source tree.
+KSELFTEST_DIR ?= ..
+
+TEST_FILES := $(wildcard lib*.sh *.py)
+TEST_PROGS := $(filter-out $(TEST_FILES),$(sort $(wildcard *.sh)))
+
+include $(KSELFTEST_DIR)/lib.mk

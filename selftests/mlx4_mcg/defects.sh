@@ -1,0 +1,137 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The stock driver's defects. Each case holds on ours, with and without the cache,
+# and is then run on the stock driver, where it must fail for its own reason.
+
+# shellcheck source=selftests/mlx4_mcg/lib_table.sh
+. "$(dirname "$0")/lib_table.sh"
+
+# Size 8 on either driver, and one chain for all groups. Cases that pass leave it empty.
+prepare() {
+	need_emulator
+	cx3ctl 0 set hash=collide
+	defer cx3ctl 0 defaults
+	have_driver log_num_mgm_entry_size=8 ${cache:+"mcg_cache=$cache"}
+	if [ -n "$(card_groups)" ]; then
+		load_driver log_num_mgm_entry_size=8 ${cache:+"mcg_cache=$cache"}
+	fi
+}
+
+ethernet_attach_reports_a_full_entry() {
+	prepare
+	expect_drive "56 -12" attach eth 1 1 1 100 57
+	expect_drive "56 0" detach eth 1 1 1 100 56
+}
+
+# attach_failing COMMAND N: group 2 is attached behind group 1 while that command fails.
+attach_failing() {
+	cx3ctl 0 set "fail_cmd=$1:$2"
+	drive attach eth 1 2 1 100 1
+	cx3ctl 0 defaults
+	cx3ctl 0 set hash=collide
+}
+
+ethernet_attach_reports_a_failed_write() {
+	local nth
+	prepare
+	expect_drive "1 0" attach eth 1 1 1 100 1
+	for nth in 1 2; do
+		attach_failing WRITE_MCG $nth
+		expect_eq "attaches that succeeded without write $nth" "${result% *}" 0
+	done
+	expect_eq members "$(card_members)" "1:100"
+	expect_drive "1 0" detach eth 1 1 1 100 1
+	expect_consistent
+}
+
+promisc_follows_a_moved_group() {
+	prepare
+	expect_drive "3 0" attach eth 1 1 3 100 1
+	expect_drive "1 0" detach eth 1 1 1 100 1
+	drive promisc_add eth 1 200
+	expect_eq "promiscuous members" "$(card_members)" "2:100,200 3:100,200"
+	expect_drive "1 0" promisc_remove eth 1 200
+	expect_drive "2 0" detach eth 1 2 2 100 1
+}
+
+a_failed_attach_leaves_no_link() {
+	local failure
+	prepare
+	expect_drive "1 0" attach eth 1 1 1 100 1
+	expect_drive "1 0" promisc_add eth 1 200
+	for failure in "READ_MCG 3" "WRITE_MCG 3" "READ_MCG 1" "WRITE_MCG 2"; do
+		# shellcheck disable=SC2086 # two words
+		attach_failing $failure
+		[ "$result" != "1 0" ] || expect_drive "1 0" detach eth 1 2 1 100 1
+		expect_eq "linked after $failure" "$(card_members)" "1:100,200"
+	done
+	expect_drive "1 0" promisc_remove eth 1 200
+	expect_drive "1 0" detach eth 1 1 1 100 1
+}
+
+a_member_of_a_full_group_attaches_again() {
+	prepare
+	expect_drive "56 0" attach ib 1 1 1 100 56
+	expect_drive "1 0" attach ib 1 1 1 120 1
+	expect_drive "56 0" detach ib 1 1 1 100 56
+}
+
+promisc_rolls_back_at_a_full_entry() {
+	local before
+	prepare
+	expect_drive "1 0" attach eth 1 1 1 100 1
+	expect_drive "56 0" attach eth 1 2 1 100 56
+	before=$(card_members)
+	expect_drive "0 -12" promisc_add eth 1 200
+	expect_eq "members after the refusal" "$(card_members)" "$before"
+	expect_drive "57 -22" detach eth 1 1 2 100 56
+}
+
+a_link_to_a_freed_entry_is_refused() {
+	local head freed
+	prepare
+	taints_driver
+	expect_drive "2 0" attach ib 1 1 2 100 1
+	read -r head freed < <(card_groups | sort -n | cut -d' ' -f1 | xargs)
+	expect_drive "1 0" detach ib 1 2 1 100 1
+	expect_drive "1 0" link entry "$head" "$freed"
+	expect_drive "0 -22" attach ib 1 2 1 101 1
+	expect_contains "$(kernel_log)" "is corrupt: it links to itself or to a free entry"
+}
+
+refusals_do_not_flood_the_log() {
+	prepare
+	mark_log
+	expect_drive "56 -12" attach ib 1 1 1 100 356
+	expect_between "lines for 300 refusals" "$(kernel_log | grep -c 'is full')" 0 40
+	expect_drive "56 0" detach ib 1 1 1 100 56
+}
+
+# with_cache 0|1 CASE
+with_cache() {
+	cache=$1 "$2"
+}
+
+# fails_on_stock CASE COMPLAINT-PATTERN
+fails_on_stock() {
+	use_stock_driver
+	run_case "$1" >"$scratch/stock" 2>&1 &
+	! wait $! || fail "$1 passed on the stock driver"
+	grep -q "$2" "$scratch/stock" || fail "$1 failed for another reason: $(<"$scratch/stock")"
+}
+
+cases=(
+	"ethernet_attach_reports_a_full_entry got..57.0"
+	"ethernet_attach_reports_a_failed_write without.write.1:.got..1"
+	"promisc_follows_a_moved_group promiscuous.members:"
+	"a_failed_attach_leaves_no_link linked.after.READ_MCG.3"
+	"a_member_of_a_full_group_attaches_again got..0.-12"
+	"promisc_rolls_back_at_a_full_entry members.after.the.refusal"
+	"refusals_do_not_flood_the_log got..300"
+	"a_link_to_a_freed_entry_is_refused 101.1:.got..1.0"
+)
+names=("${cases[@]% *}")
+if [ "$(cat /run/guest/driver 2>/dev/null)" = stock ]; then
+	run_cases "${names[@]}"
+fi
+run_cases "${names[@]/#/with_cache 0 }" "${names[@]/#/with_cache 1 }" "${cases[@]/#/fails_on_stock }"

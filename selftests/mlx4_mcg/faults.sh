@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# A failing or lying card: nothing leaks, loops or is believed unchecked.
+
+# shellcheck source=selftests/mlx4_mcg/lib_table.sh
+. "$(dirname "$0")/lib_table.sh"
+
+bad_links_are_refused() {
+	local head second third
+	card_set hash=collide
+	fresh_table
+	expect_drive "3 0" attach ib 1 1 3 100 1
+	read -r head second third < <(card_groups | sort -n | cut -d' ' -f1 | xargs)
+	expect_drive "1 0" link entry "$third" "$second"
+	expect_drive "0 -22" attach ib 1 4 1 100 1
+	expect_contains "$(kernel_log)" "its chain is a cycle"
+	expect_drive "1 0" link entry "$third" $((head + 1))
+	expect_drive "0 -22" attach ib 1 4 1 100 1
+	expect_contains "$(kernel_log)" "its link leaves the overflow entries"
+	expect_words "$(table_summary)" refused_corrupt=2
+}
+
+recovery_starts_with_an_empty_table() {
+	fresh_table log_mcg_size=9 mcg_cache=1
+	expect_drive "100 0" attach eth 1 0 100 100 1
+	expect_drive "1 0" promisc_add eth 1 200
+	crash_and_recover
+	expect_words "$(table_summary)" heads_used=0 overflow_used=0 cache_state=1 cache_bytes=0 attaches=100
+	expect_drive "1 0" attach eth 1 1 1 100 1
+	expect_eq members "$(card_members)" "1:100"
+}
+
+run_cases "stress_under_faults 0 2000" "stress_under_faults 1 2000" bad_links_are_refused \
+	recovery_starts_with_an_empty_table

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Three views of the table (verbs, our netlink family, the card's own) and the test module.
+
+# shellcheck source=selftests/mlx4_mcg/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+test_module=/sys/kernel/debug/mlx4_mcg_test
+client=$tests_dir/netlink_client.py
+
+# expect_capacity QPS [CARD]: that many join one group and receive, and the next is refused.
+expect_capacity() {
+	run mcgtool -j attach "${dev[${2:-0}]}"
+	expect_status 0
+	expect_json '[.advertised, .attached, .delivered, .stopped_by]' "[$1,$1,$1,\"group-full\"]"
+}
+
+# expect_shape ENTRY-BYTES ENTRIES [CARD]
+expect_shape() {
+	expect_eq "entry size, entries and ICM bytes" \
+		"$(mcg_file mcg_entry_size "${3:-0}") $(mcg_file num_entries "${3:-0}") $(mcg_file icm_bytes "${3:-0}")" \
+		"$1 $2 $(($1 * $2))"
+}
+
+# expect_words TEXT WORD...: each is a whole word of the text.
+expect_words() {
+	local word
+	for word in "${@:2}"; do
+		expect_contains " ${1//$'\n'/ } " " $word "
+	done
+}
+
+# word NAME TEXT: the value of NAME=VALUE.
+word() {
+	[[ " $2" =~ \ $1=([^ ]*) ]] && echo "${BASH_REMATCH[1]}"
+}
+
+table_summary() {
+	"$client" table "${pci[${1:-0}]}"
+}
+
+# The groups that the card itself would find: INDEX GID PROTOCOL QPN,...
+card_groups() {
+	local table
+	table=$(cx3ctl 0 table) || fail "the card's table is broken"
+	[[ $table != *$'\n'* ]] || echo "${table#*$'\n'}"
+}
+
+# The same as "GROUP:QPN,QPN ...", in order, for the test module's group numbers.
+card_members() {
+	card_groups | perl -lane '$groups{hex substr $F[1], 24} = join ",", sort { $a <=> $b } split /,/, $F[3];
+		END { print join " ", map "$_:$groups{$_}", sort { $a <=> $b } keys %groups }'
+}
+
+# sorted_model: lines of INDEX GID PROTOCOL QPN,... as stress writes its model.
+sorted_model() {
+	perl -lane 'print "$F[1] ", join ",", sort { $a <=> $b } split /,/, $F[3]' | sort
+}
+
+# The driver's dump and its counts agree with the card, so no slot has leaked.
+expect_consistent() {
+	local card summary heads
+	card=$(card_groups | sort -n)
+	expect_eq "the dump against the card" "$("$client" groups "${pci[0]}")" "$card"
+	summary=$(table_summary)
+	heads=$(word heads "$summary")
+	# shellcheck disable=SC2046 # two words
+	expect_words "$summary" $(awk -v heads="$heads" 'NF { used[$1 >= heads]++ }
+		END { print "heads_used=" used[0] + 0, "overflow_used=" used[1] + 0 }' <<<"$card")
+}
+
+load_test_module() {
+	need_guest
+	[ -e $test_module ] || insmod "$MCG_BUILD/$(</proc/sys/kernel/osrelease)/test-module/mlx4_mcg_test.ko"
+}
+
+# drive WORD...: one line for the test module. Sets $result to "SUCCEEDED FIRST-ERROR".
+drive() {
+	load_test_module
+	echo "${pci[0]} $*" >$test_module
+	read -r result <$test_module
+}
+
+# expect_drive RESULT WORD...
+expect_drive() {
+	drive "${@:2}"
+	expect_eq "${*:2}" "$result" "$1"
+}
+
+# fresh_table OPTION...: a load that the case may leave full of groups.
+fresh_table() {
+	need_emulator
+	have_driver "$@"
+	taints_driver
+}
+
+# The number of READ_MCG, WRITE_MCG and MGID_HASH commands so far.
+table_commands() {
+	cx3ctl 0 counters | awk '$1 ~ /^cmd\.(READ_MCG|WRITE_MCG|MGID_HASH)$/ { sum += $2 } END { print sum }'
+}
+
+# Waits for the driver to come back from a fatal error.
+crash_and_recover() {
+	mark_log
+	cx3ctl "${1:-0}" fatal
+	wait_for logged "${pci[${1:-0}]}: mlx4_restart_one was ended, ret=0"
+	wait_for have_verbs_devices
+}
+
+logged() {
+	[[ $(kernel_log) == *"$1"* ]]
+}
+
+# stress_under_faults CACHE OPERATIONS: then the model, the dump and the card must agree.
+stress_under_faults() {
+	card_set hash=3
+	fresh_table log_mcg_size=8 log_num_mcg=8 mcg_cache="$1"
+	cx3ctl 0 set fail_every=WRITE_MCG:17,fail_every=READ_MCG:101,fail_every=MGID_HASH:31
+	spawn mcgtool -j stress "${dev[0]}" --groups 12 --ops "$2" --duration 3000 \
+		--seed 5 --allow-errors --model "$scratch/model" --hold 600 >"$scratch/report" 2>"$scratch/said"
+	PATIENCE=3000 wait_for grep -qi "hold\|error" "$scratch/said"
+	cx3ctl 0 set fail_every=WRITE_MCG:0,fail_every=READ_MCG:0,fail_every=MGID_HASH:0
+
+	[ -s "$scratch/model" ] || fail "no model: $(cat "$scratch/said" "$scratch/report")"
+	expect_eq "the card against the model" "$(card_groups | sorted_model)" "$(sort "$scratch/model")"
+	expect_consistent
+	expect_between "injected refusals" "$(word refused_firmware "$(table_summary)")" 10 1000000
+
+	kill -INT "$spawned"
+	wait "$spawned" || fail "stress disagreed: $(<"$scratch/report")"
+	# Every overflow entry can still be had.
+	expect_eq "what stress left" "$(card_groups)" ""
+	expect_drive "131 -12" attach ib 1 0 140 100 1
+}

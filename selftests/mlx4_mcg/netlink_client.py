@@ -1,0 +1,180 @@
+#!/usr/bin/python3 -IS
+# SPDX-License-Identifier: GPL-2.0-only
+"""A client of the mlx4_mcg family that shares nothing with the module or mcgtool.
+
+The numbers are written out, so renumbering the contract fails the tests.
+
+  table PCI              the summary, as NAME=VALUE words
+  cards                  the devices that a dump of tables names
+  groups PCI             a line per group, as 'cx3ctl table' prints it
+  group-details PCI      a line of NAME=VALUE words per group
+  paused-dump PCI FILE LINE   writes LINE to FILE after the first page
+  events                 'listening', then a line of words per event
+  malformed PCI          the errno of each bad request, then seeded garbage
+"""
+
+import errno
+import os
+import socket
+import struct
+import sys
+
+GET_TABLE, GET_GROUPS = 1, 2
+EVENTS = {3: "group_full", 4: "table_full", 5: "high_water"}
+DEVICE = 2
+NAMES = """- pad device asked_log_size asked_log_num steering entry_size qps_per_group entries
+    icm_bytes max_qps_per_group max_groups limited_by heads heads_used overflow overflow_used
+    fullest fullest_peak attaches detaches refused_group_full refused_table_full refused_firmware
+    refused_corrupt cache_state cache_bytes cache_hits cache_misses cache_checks cache_mismatches
+    index gid protocol port unicast member_count members qpn scope used capacity""".split()
+REQUEST, ACK, DUMP_INTR, DUMP = 0x1, 0x4, 0x10, 0x300
+NLMSG_ERROR, NLMSG_DONE = 2, 3
+NETLINK_GENERIC, SOL_NETLINK, ADD_MEMBERSHIP = 16, 270, 1
+CONTROLLER, GET_FAMILY, FAMILY_ID, FAMILY_NAME, MCAST_GROUPS, MCAST_GROUP_ID = 16, 3, 1, 2, 7, 2
+
+
+def attribute(kind: int, value: bytes) -> bytes:
+    return struct.pack("HH", 4 + len(value), kind) + value + bytes(-len(value) % 4)
+
+
+def split_attributes(data: bytes) -> dict[int, bytes]:
+    found = {}
+    while data:
+        length, kind = struct.unpack_from("HH", data)
+        found[kind & 0x3fff] = data[4:length]
+        data = data[(length + 3) & ~3:]
+    return found
+
+
+def number(value: bytes) -> int:
+    return int.from_bytes(value, sys.byteorder)
+
+
+def decode(message: bytes) -> dict[str, str]:
+    def text(name: str, value: bytes) -> str:
+        if name == "device":
+            return value.rstrip(b"\0").decode()
+        if name == "gid":
+            return value.hex()
+        if name == "members":
+            return ",".join(str(qpn) for (qpn,) in struct.iter_unpack("I", value))
+        return str(number(value)) if value else "yes"
+
+    return {NAMES[kind]: text(NAMES[kind], value)
+            for kind, value in split_attributes(message[4:]).items() if NAMES[kind] != "pad"}
+
+
+def words(message: bytes) -> str:
+    return " ".join(f"{name}={value}" for name, value in decode(message).items())
+
+
+class Client:
+    def __init__(self) -> None:
+        self.socket = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_GENERIC)
+        self.socket.settimeout(120)
+        self.replies: list[bytes] = []
+        self.interrupted = False
+        self.family = CONTROLLER
+        family = self.ask(GET_FAMILY, 0, attribute(FAMILY_NAME, b"mlx4_mcg\0"))[0]
+        found = split_attributes(family[4:])
+        self.family = number(found[FAMILY_ID])
+        group = split_attributes(split_attributes(found[MCAST_GROUPS])[1])
+        self.event_group = number(group[MCAST_GROUP_ID])
+
+    def send(self, command: int, flags: int, payload: bytes) -> None:
+        self.replies = []
+        self.socket.send(struct.pack("IHHIIBBH", 20 + len(payload), self.family,
+                                     REQUEST | ACK | flags, 1, 0, command, 1, 0) + payload)
+
+    def read_page(self) -> bool:
+        """True if more follow."""
+        page = self.socket.recv(65536)
+        while page:
+            length, kind, flags = struct.unpack_from("IHH", page)
+            self.interrupted |= bool(flags & DUMP_INTR)
+            if kind in (NLMSG_ERROR, NLMSG_DONE):
+                if error := -struct.unpack_from("i", page, 16)[0]:
+                    raise OSError(error, os.strerror(error))
+                return False
+            self.replies.append(page[16:length])
+            page = page[(length + 3) & ~3:]
+        return True
+
+    def ask(self, command: int, flags: int, payload: bytes) -> list[bytes]:
+        self.send(command, flags, payload)
+        while self.read_page():
+            pass
+        return self.replies
+
+    def outcome(self, command: int, flags: int, payload: bytes) -> str:
+        try:
+            self.ask(command, flags, payload)
+        except OSError as error:
+            return errno.errorcode[error.errno or errno.ETIMEDOUT]
+        return "OK"
+
+
+def send_malformed(client: Client, device: bytes) -> None:
+    payloads = {
+        "nameless": b"",
+        "unknown": attribute(DEVICE, b"0000:ff:1f.7\0"),
+        "unterminated": attribute(DEVICE, b"abcd"),
+        "empty": attribute(DEVICE, b""),
+        "long": attribute(DEVICE, b"a" * 4000 + b"\0"),
+        "foreign": device + attribute(200, bytes(4)),
+        "truncated": device[:8],
+    }
+    for name, payload in payloads.items():
+        print(name, client.outcome(GET_TABLE, 0, payload), client.outcome(GET_GROUPS, DUMP, payload))
+    print("undumped", client.outcome(GET_GROUPS, 0, device))
+    print("event", client.outcome(3, 0, device))
+
+    state = 1
+    for _ in range(500):
+        state = state * 6364136223846793005 + 1442695040888963407 & (1 << 64) - 1
+        command, dump, place, value = (state >> 32).to_bytes(4, "little")
+        garbled = bytearray(device)
+        garbled[place % len(garbled)] = value
+        client.outcome(command % 4, DUMP * (dump & 1), bytes(garbled))
+    print("after", client.outcome(GET_TABLE, 0, device))
+
+
+def main(request: str, name: str = "", file: str = "", line: str = "") -> None:
+    client = Client()
+    device = attribute(DEVICE, name.encode() + b"\0")
+    if request == "table":
+        print(words(client.ask(GET_TABLE, 0, device)[0]))
+    elif request == "cards":
+        print(*(decode(table)["device"] for table in client.ask(GET_TABLE, DUMP, b"")))
+    elif request == "groups":
+        for group in map(decode, client.ask(GET_GROUPS, DUMP, device)):
+            print(group["index"], group["gid"], group["protocol"], group["members"])
+    elif request == "group-details":
+        print(*map(words, client.ask(GET_GROUPS, DUMP, device)), sep="\n")
+    elif request == "paused-dump":
+        client.send(GET_GROUPS, DUMP, device)
+        pages = 1
+        more = client.read_page()
+        with open(file, "w", encoding="ascii") as stream:
+            stream.write(line)
+        while more:
+            more = client.read_page()
+            pages += 1
+        print(f"groups={len(client.replies)} paged={pages > 2} interrupted={client.interrupted}")
+    elif request == "events":
+        client.socket.setsockopt(SOL_NETLINK, ADD_MEMBERSHIP, client.event_group)
+        print("listening", flush=True)
+        while client.read_page():
+            event = client.replies.pop()
+            print(EVENTS[event[0]], words(event), flush=True)
+    elif request == "malformed":
+        send_malformed(client, device)
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except OSError as failure:
+        sys.exit(errno.errorcode[failure.errno or errno.ETIMEDOUT])

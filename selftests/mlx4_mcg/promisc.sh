@@ -1,0 +1,83 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Promiscuous QPs against a model, with colliding hashes and failing commands.
+
+# shellcheck source=selftests/mlx4_mcg/lib_table.sh
+. "$(dirname "$0")/lib_table.sh"
+
+# What the card must hold: each group's joined QPs and its port's listeners.
+model_members() {
+	local group qpn members joiners groups=()
+	for group in 1 2 3 4 5 6; do
+		members='' joiners=''
+		for qpn in 100 101 102; do
+			joiners+=${joined[$group,$qpn]:-}
+			[ -z "${joined[$group,$qpn]:-}${listens[$((group % 2 + 1)),$qpn]:-}" ] || members+=,$qpn
+		done
+		[ -z "$joiners" ] || groups+=("$group:${members#,}")
+	done
+	echo "${groups[*]}"
+}
+
+# Sets a key of the model if the driver reports success.
+step() {
+	local -n model=$1
+	local key=$2 add=$3 remove=$4
+	shift 4
+	if [ -z "${model[$key]:-}" ]; then
+		drive "$add" "$@"
+		[ "$result" != "1 0" ] || model[$key]=1
+		[ "$result" = "1 0" ] || [ "$add" != promisc_add ] || finish_removal "$@"
+	else
+		drive "$remove" "$@"
+		[ "$result" = "1 0" ] || [ "$remove" != promisc_remove ] || finish_removal "$@"
+		[ "$result" != "1 0" ] || model[$key]=
+	fi
+}
+
+# A removal that the card failed is finished by asking again.
+finish_removal() {
+	local tries
+	for ((tries = 0; tries < 50; tries++)); do
+		drive promisc_remove "$@"
+		[ "$result" != "1 0" ] || return 0
+	done
+	fail "promisc_remove $* never succeeded"
+}
+
+follows_the_model() {
+	local -A joined listens
+	local turn group port qpn
+	card_set hash=2
+	fresh_table mcg_cache="$1"
+	[ "$2" = healthy ] || cx3ctl 0 set fail_every=WRITE_MCG:7,fail_every=READ_MCG:23
+	RANDOM=7
+	for ((turn = 1; turn <= 600; turn++)); do
+		group=$((RANDOM % 6 + 1)) qpn=$((RANDOM % 3 + 100))
+		port=$((group % 2 + 1))
+		if [ $((RANDOM % 4)) = 0 ]; then
+			step listens "$port,$qpn" promisc_add promisc_remove eth $port $qpn
+		else
+			step joined "$group,$qpn" attach detach eth $port $group 1 $qpn 1
+		fi
+		[ $((turn % 75)) != 0 ] || expect_eq "after $turn steps" "$(card_members)" "$(model_members)"
+	done
+	cx3ctl 0 set fail_every=WRITE_MCG:0,fail_every=READ_MCG:0
+	expect_consistent
+}
+
+kinds_stay_apart() {
+	fresh_table
+	expect_drive "1 0" attach eth 1 1 1 100 1
+	expect_drive "1 0" attach unicast 1 2 1 100 1
+	expect_drive "1 0" attach ib 1 3 1 100 1
+	expect_drive "1 0" promisc_add unicast 1 200
+	expect_drive "1 0" promisc_add eth 1 201
+	expect_eq members "$(card_members)" "1:100,201 2:100,200 3:100"
+	expect_drive "0 -22" promisc_add eth 3 202
+	expect_drive "0 -22" attach eth 3 4 1 100 1
+	expect_drive "1 0" promisc_remove eth 1 999
+}
+
+run_cases "follows_the_model 0 healthy" "follows_the_model 0 failing" \
+	"follows_the_model 1 failing" kinds_stay_apart
