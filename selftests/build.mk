@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The demo, the tests, the benchmarks and the linters.
 
-.PHONY: guest-files test-files kselftests demo test bench fuzz lint lint-scripts docs
+.PHONY: guest-files test-files kselftests demo test soak bench fuzz lint lint-scripts docs
 
 guest-files:
 	$(Q)selftests/vm/setup/fetch-guest-packages $(CACHE)
@@ -36,6 +36,14 @@ test: ## all set-up, then the unit tests and the kselftests: [KERNELS=6.1] [TEST
 	$(call need,$(test_packages))
 	$(Q)$(MAKE) test-files $(unit_tests)
 	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) $(TESTS)
+
+soak: ## 200000 operations under injected faults and 100 loads, on each kernel
+	$(call need,$(guest_packages))
+	$(Q)$(MAKE) test-files
+	$(Q)$(MAKE) $(KERNELS:%=soak-%)
+
+soak-%:
+	$(Q)selftests/vm/run --kernel $* --cpus 2 --append slub_debug=FZP --timeout 7200 -- selftests/soak
 
 # Benchmarks' helper programs use mcgtool's library.
 bench_programs := $(patsubst selftests/%.cpp,$(BUILD)/%,$(wildcard selftests/bench/*.cpp))
