@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <set>
+#include <utility>
 
 #include "lib/verbs/shortage.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 constexpr uint32_t kTableProbes = 16;
 constexpr size_t kMessagesToFewGroups = 3;
 constexpr size_t kFewGroups = 16;
+constexpr uint32_t kRefilledGroupsAtMost = 1024;
 constexpr size_t kMostProblems = 20;
 
 StopCause stop_cause_of(const Shortage& shortage) {
@@ -53,7 +55,7 @@ private:
     void fill_group(uint32_t wanted);
     Refusal classify(const Filled& filled, Member member, int error);
     uint32_t refused_of_fresh_groups(Member member);
-    bool refill(const Filled& filled);
+    std::string rejoin(Member member, Filled& filled, bool with_new_qp);
     void detach(Member member, const Group& group);
     void report(std::span<const Probe> probes, const DeliveryReport& delivery);
     void problem(const std::string& sentence);
@@ -210,43 +212,43 @@ void AttachRun::check_silence() {
     report(probes, delivery);
 }
 
+// With new QPs: a driver would take an old one that it had never removed for a member already.
+// The first group is filled again, and so many others get a member that some of them collide.
 void AttachRun::check_slots() {
     if (result_.attached == 0) {
         return;
     }
-    const Filled& first = filled_.front();
-    bool freed = refill(first);
-    // What the full table refused must fit now, unless others had filled it.
-    const bool we_filled_table = result_.refusal && result_.groups > result_.limits.safe_groups() &&
-                                 result_.refusal->cause == StopCause::table_full;
-    if (freed && we_filled_table && refused_of_fresh_groups(first.members.front()) != 0) {
-        problem("The table is still full after every group was left.");
-        freed = false;
+    filled_.resize(std::min(result_.groups, kRefilledGroupsAtMost));
+    std::set<Member> renewed;
+    std::string failure;
+    for (Filled& filled : filled_) {
+        const std::vector<Member> before = std::exchange(filled.members, {});
+        const size_t wanted = &filled == &filled_.front() ? before.size() : 1;
+        for (size_t i = 0; i < wanted && failure.empty(); ++i) {
+            failure = rejoin(before[i], filled, renewed.insert(before[i]).second);
+        }
     }
-    result_.slots_freed = freed;
+    detach_all();
+    result_.slots_freed = failure.empty();
+    if (!failure.empty()) {
+        problem(failure);
+    }
 }
 
-// With new QPs: a driver would take an old one that it had never removed as a member already.
-bool AttachRun::refill(const Filled& filled) {
-    size_t joined = 0;
-    for (const Member member : filled.members) {
-        step();
-        const int stuck = members_.replace(member);
-        const int error = stuck != 0 ? stuck : members_.attach(member, filled.group);
-        if (error != 0) {
-            problem(
-                fmt::format("After all had left {}, only {} of {} new QPs could join: {} "
-                            "failed: {}.",
-                            filled.group.mgid.text(), joined, filled.members.size(),
-                            stuck != 0 ? "ibv_destroy_qp" : "ibv_attach_mcast", errno_text(error)));
-            break;
-        }
-        ++joined;
+// Returns what went wrong, if anything.
+std::string AttachRun::rejoin(Member member, Filled& filled, bool with_new_qp) {
+    step();
+    if (const int error = with_new_qp ? members_.replace(member) : 0) {
+        return fmt::format("ibv_destroy_qp failed for QP {}, which had left its groups: {}.",
+                           members_.qpn(member), errno_text(error));
     }
-    for (const Member member : std::span(filled.members).first(joined)) {
-        detach(member, filled.group);
+    if (const int error = members_.attach(member, filled.group)) {
+        return fmt::format(
+            "After every QP had left, {} took only {} again. ibv_attach_mcast failed: {}.",
+            filled.group.mgid.text(), filled.members.size(), errno_text(error));
     }
-    return joined == filled.members.size();
+    filled.members.push_back(member);
+    return {};
 }
 
 void AttachRun::report(std::span<const Probe> probes, const DeliveryReport& delivery) {

@@ -6,9 +6,14 @@
 namespace mcg {
 namespace {
 
-constexpr uint64_t kSpinningTurns = 64;
 constexpr auto kYieldingTime = std::chrono::milliseconds(20);
 constexpr auto kNap = std::chrono::milliseconds(1);
+
+// With one CPU, what is awaited cannot happen while this thread spins.
+uint64_t spinning_turns() {
+    static const uint64_t turns = std::thread::hardware_concurrency() > 1 ? 64 : 1;
+    return turns;
+}
 
 void relax_cpu() {
 #if defined(__x86_64__) || defined(__i386__)
@@ -19,17 +24,17 @@ void relax_cpu() {
 }  // namespace
 
 bool Patience::wait() {
-    if (++idle_turns_ < kSpinningTurns) {
+    if (++idle_turns_ < spinning_turns()) {
         relax_cpu();
         return true;
     }
     const Clock::time_point now = Clock::now();
-    if (idle_turns_ == kSpinningTurns) {
+    if (idle_turns_ == spinning_turns()) {
         idle_since_ = now;
     }
     // Judged on the previous turn's time, so that a process that was itself held up polls again
     // before it gives up.
-    const bool expired = idle_turns_ > kSpinningTurns && idle_for_ >= limit_;
+    const bool expired = idle_turns_ > spinning_turns() && idle_for_ >= limit_;
     idle_for_ = now - idle_since_;
     if (is_drowsy()) {
         std::this_thread::sleep_for(kNap);
@@ -40,7 +45,7 @@ bool Patience::wait() {
 }
 
 bool Patience::is_drowsy() const {
-    return idle_turns_ >= kSpinningTurns && idle_for_ >= kYieldingTime;
+    return idle_turns_ >= spinning_turns() && idle_for_ >= kYieldingTime;
 }
 
 }  // namespace mcg

@@ -27,9 +27,9 @@ Shortage qp_shortage(const Port& port, const QueueShape& shape, int error) {
     return {cause, "ibv_create_qp", error};
 }
 
-// A provider that reports zero does not say; it still allows one.
-uint8_t reads_allowed(int reported) {
-    return static_cast<uint8_t>(std::clamp(reported, 1, UINT8_MAX));
+// A provider that reports zero does not say, and is taken to be like the other end.
+uint8_t reads_allowed(int reported, int otherwise) {
+    return static_cast<uint8_t>(std::clamp(reported != 0 ? reported : otherwise, 1, UINT8_MAX));
 }
 
 }  // namespace
@@ -77,17 +77,18 @@ QueuePair::~QueuePair() {
 }
 
 void QueuePair::connect(const PortAddress& peer, uint32_t peer_qpn) {
+    const ibv_device_attr& limits = port_.limits();
     modify({.qp_state = IBV_QPS_RTR,
             .path_mtu = std::min(port_.attributes().active_mtu, static_cast<ibv_mtu>(peer.mtu)),
             .dest_qp_num = peer_qpn,
             .ah_attr = unicast_path(port_, peer),
-            .max_dest_rd_atomic = reads_allowed(port_.limits().max_qp_rd_atom),
+            .max_dest_rd_atomic = reads_allowed(limits.max_qp_rd_atom, peer.reads),
             .min_rnr_timer = kShortestRnrWait},
            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
     modify({.qp_state = IBV_QPS_RTS,
-            .max_rd_atomic = std::min(reads_allowed(port_.limits().max_qp_init_rd_atom),
-                                      reads_allowed(peer.reads)),
+            .max_rd_atomic = std::min(reads_allowed(limits.max_qp_init_rd_atom, UINT8_MAX),
+                                      reads_allowed(peer.reads, limits.max_qp_rd_atom)),
             .timeout = kAckTimeout,
             .retry_cnt = kRetries,
             .rnr_retry = kRetryForever},
