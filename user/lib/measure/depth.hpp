@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <string_view>
+
+#include "lib/measure/messages.hpp"
+
+namespace mcg {
+
+// How many requests are kept in flight, and the limit that decided it.
+struct Depth {
+    uint32_t value = 1;
+    std::string_view bound = "request";
+
+    // A limit of zero is unknown, and limits nothing.
+    void limit_to(uint64_t limit, std::string_view name);
+};
+
+// Both ends work this out from the same three messages, so neither trusts the other's result.
+Depth choose_depth(const Request& request, const Offer& client, const Offer& server);
+
+// A checked message needs a buffer of its own. So many fit the memory set aside for that.
+uint32_t slots_in_budget(const Request& request);
+
+// A receiver that only counts keeps at least this many receives posted, where the device can.
+constexpr uint32_t kLeastReceives = 2048;
+uint32_t choose_receive_depth(const Request& request, Depth depth, const Offer& server);
+
+// The buffers of one endpoint of scale, in each direction.
+constexpr uint32_t kScaleBuffers = 4;
+
+}  // namespace mcg

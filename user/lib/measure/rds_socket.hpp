@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <sys/socket.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/host/file_descriptor.hpp"
+#include "lib/measure/messages.hpp"
+
+namespace mcg {
+
+// An AF_RDS socket that moves messages of one size in batches, and never blocks in the kernel.
+class RdsSocket {
+public:
+    // Asks for socket buffers that hold `depth` messages. Throws cannot_run, naming the module to
+    // load. With `own_buffers` each message of a batch has its own memory.
+    RdsSocket(const IpAddress& local, RdsTransport transport, uint32_t size, uint32_t depth,
+              uint32_t batch, bool own_buffers);
+
+    IpAddress address() const { return IpAddress::local_end_of(socket_.get()); }
+    void connect(const IpAddress& peer);
+    // "rds_rdma", "rds_tcp", or "loop" where the kernel hands messages over in memory.
+    std::string transport() const;
+    // How many messages the send buffer holds.
+    uint32_t send_room() const;
+
+    uint32_t batch() const { return static_cast<uint32_t>(headers_.size()); }
+    std::span<std::byte> message(uint32_t index) const;
+    bool had_right_length(uint32_t index) const;
+
+    // Each returns how many of the batch's messages it moved. If none, it has waited a moment for
+    // the socket to be ready.
+    uint32_t send(uint32_t count);
+    uint32_t receive();
+
+private:
+    int option(int level, int name) const;
+    void wait_for(short event) const;
+
+    FileDescriptor socket_;
+    IpAddress peer_;
+    uint32_t size_;
+    std::vector<std::byte> memory_;
+    std::vector<iovec> vectors_;
+    std::vector<mmsghdr> headers_;
+};
+
+}  // namespace mcg
