@@ -19,6 +19,8 @@ Command mcgtool_command() {
                 // In the order of the help page.
                 attach_command(),
                 stress_command(),
+                scale_command(),
+                bench_command(),
             },
     };
 }

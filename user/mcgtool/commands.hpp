@@ -11,5 +11,8 @@ Command mcgtool_command();
 // Each is defined in the file of its name.
 Command attach_command();
 Command stress_command();
+Command scale_command();
+Command bench_command();
+Command bench_serve_command();
 
 }  // namespace mcg
