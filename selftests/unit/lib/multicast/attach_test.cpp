@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "lib/multicast/attach.hpp"
+
+#include <gtest/gtest.h>
+
+#include "lib/host/strings.hpp"
+#include "lib/multicast/remedy.hpp"
+#include "unit/lib/multicast/fake_members.hpp"
+
+namespace mcg {
+namespace {
+
+class Attach : public testing::Test {
+protected:
+    AttachResult attach(const AttachRequest& request = {}) {
+        return run_attach(
+            device, request, [](uint64_t) {},
+            [this](const AttachResult&) { groups_held = device.groups_in_table(); });
+    }
+
+    FakeMembers device;
+    size_t groups_held = 0;
+};
+
+TEST_F(Attach, FillsAGroupAndGoesOneOver) {
+    const AttachResult result = attach();
+    EXPECT_EQ(result.attached, 8);
+    EXPECT_EQ(result.delivered, 8);
+    EXPECT_EQ(result.refusal.value().cause, StopCause::group_full);
+    EXPECT_FALSE(result.refusal->inferred);
+    EXPECT_EQ(result.delivery_stopped, true);
+    EXPECT_EQ(result.slots_freed, true);
+    EXPECT_EQ(result.status(), ExitStatus::holds);
+    EXPECT_EQ(groups_held, 1);
+    EXPECT_EQ(device.groups_in_table(), 0);
+}
+
+TEST_F(Attach, FailsIfTheAdvertisedLimitIsNotReached) {
+    device.real_qps_per_group = 7;
+    EXPECT_EQ(attach().status(), ExitStatus::does_not_hold);
+}
+
+TEST_F(Attach, HoldsExactlyUpToTheLimit) {
+    EXPECT_FALSE(attach({.qps = 8}).refusal);
+    EXPECT_EQ(attach({.qps = 8}).status(), ExitStatus::holds);
+    EXPECT_EQ(attach({.qps = 9}).status(), ExitStatus::does_not_hold);
+}
+
+TEST_F(Attach, FillsEachOfSeveralGroups) {
+    const AttachResult result = attach({.groups = 3});
+    EXPECT_EQ(result.groups, 3);
+    EXPECT_EQ(result.delivered, 24);
+    EXPECT_EQ(result.status(), ExitStatus::holds);
+}
+
+TEST_F(Attach, CountsTheTableWithFewGroupsOnAQp) {
+    device.advertised.groups = 1024;
+    const AttachResult result = attach({.groups = std::nullopt});
+    EXPECT_GT(result.groups, 512);
+    EXPECT_LT(result.groups, 1024);
+    EXPECT_EQ(result.groups, groups_held);
+    EXPECT_EQ(result.delivered, result.groups);
+    EXPECT_EQ(result.refusal.value().cause, StopCause::table_full);
+    EXPECT_TRUE(result.refusal->inferred);
+    EXPECT_EQ(result.status(), ExitStatus::holds);
+    EXPECT_EQ(device.most_groups_on_a_qp(), kGroupsPerQp);
+}
+
+TEST_F(Attach, TellsAFullTableFromAGroupThatOthersFilled) {
+    device.occupy_first_group(8);
+    const AttachResult shared = attach({.qps = 1, .shared_group = true});
+    EXPECT_EQ(shared.refusal.value().cause, StopCause::group_full);
+    EXPECT_TRUE(shared.refusal->inferred);
+
+    device.occupy_table();
+    for (const AttachRequest& request : {AttachRequest{}, AttachRequest{.groups = std::nullopt}}) {
+        const AttachResult result = attach(request);
+        EXPECT_EQ(result.refusal.value().cause, StopCause::table_full);
+        EXPECT_EQ(result.status(), ExitStatus::does_not_hold);
+    }
+}
+
+TEST_F(Attach, NamesTheShortageAndChecksWhatItGot) {
+    device.most_qps = 5;
+    const AttachResult result = attach();
+    EXPECT_EQ(result.refusal.value().cause, StopCause::memlock);
+    EXPECT_EQ(result.delivered, 5);
+    EXPECT_EQ(result.status(), ExitStatus::does_not_hold);
+
+    device.shortage = Shortage::Cause::qp_limit;
+    EXPECT_EQ(attach().refusal.value().cause, StopCause::qp_limit);
+}
+
+TEST_F(Attach, TakesNoOtherErrorForAFullGroup) {
+    device.fail_every = 4;
+    EXPECT_EQ(attach().refusal.value().cause, StopCause::other);
+}
+
+TEST_F(Attach, KeepsTheSubnetsRefusalApart) {
+    device.most_joins = 2;
+    const AttachResult result = attach({.qps = 1, .groups = 5});
+    EXPECT_EQ(result.groups, 2);
+    EXPECT_EQ(result.refusal.value().by_subnet, SubnetRefusal::Cause::no_mlid);
+    EXPECT_EQ(result.status(), ExitStatus::does_not_hold);
+
+    device.most_joins = 0;
+    device.subnet_refusal = SubnetRefusal::Cause::no_sm;
+    EXPECT_EQ(attach().status(), ExitStatus::cannot_run);
+}
+
+TEST_F(Attach, CountsOnlyMembersThatReceivedOnce) {
+    device.copies = {{FakeMembers::kFirstQpn, 0}, {FakeMembers::kFirstQpn + 1, 2}};
+    const AttachResult result = attach();
+    EXPECT_EQ(result.delivered, 6);
+    ASSERT_EQ(result.problems.size(), 2);
+    EXPECT_TRUE(contains(result.problems[0], "did not reach QP 100"));
+    EXPECT_TRUE(contains(result.problems[1], "more than once to QP 101"));
+    EXPECT_EQ(result.status(), ExitStatus::does_not_hold);
+}
+
+TEST_F(Attach, DoesNotJudgeDeliveryOnAnInactivePort) {
+    device.active = false;
+    EXPECT_EQ(attach().status(), ExitStatus::holds) << "a delivery that works counts";
+    device.delivers = false;
+    EXPECT_FALSE(attach().delivered);
+    EXPECT_EQ(attach().status(), ExitStatus::cannot_run);
+    EXPECT_EQ(attach({.qps = 9}).status(), ExitStatus::does_not_hold);
+}
+
+TEST_F(Attach, SeesADetachThatDoesNothing) {
+    device.detach_does_nothing = true;
+    const AttachResult result = attach();
+    EXPECT_EQ(result.delivery_stopped, false);
+    EXPECT_EQ(result.slots_freed, false);
+    EXPECT_EQ(result.status(), ExitStatus::does_not_hold);
+}
+
+TEST_F(Attach, SeesEntriesThatAreNotGivenBack) {
+    device.leaks_overflow_entries = true;
+    device.advertised.groups = 1024;
+    const AttachResult result = attach({.groups = std::nullopt});
+    EXPECT_EQ(result.slots_freed, false);
+    EXPECT_EQ(result.status(), ExitStatus::does_not_hold);
+}
+
+TEST(Remedy, NamesTheSettingOfTheDriverInUse) {
+    Card card{.device = {.driver = "mlx4_core"}, .driver = Driver::ours};
+    EXPECT_EQ(remedy_for_qps(card, 57).setting, "log_mcg_size=9");
+    EXPECT_EQ(remedy_for_qps(card, 504).setting, "log_mcg_size=11");
+    EXPECT_EQ(remedy_for_qps(card, 505).setting, "log_num_mgm_entry_size=12");
+    EXPECT_FALSE(remedy_for_qps(card, 1017).setting);
+    card.max_qp_per_mcg = 128;
+    EXPECT_EQ(remedy_for_qps(card, 120).setting, "log_mcg_size=9");
+    EXPECT_FALSE(remedy_for_qps(card, 121).setting);
+    card.driver = Driver::stock;
+    EXPECT_EQ(remedy_for_qps(card, 120).setting, "log_num_mgm_entry_size=9");
+    card.steering_mode = "DMFS";
+    EXPECT_FALSE(remedy_for_qps(card, 120).setting);
+    EXPECT_FALSE(remedy_for_qps(Card{}, 120).setting);
+}
+
+}  // namespace
+}  // namespace mcg
