@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cx3emu/datapath/hca.hpp"
+
+#include <algorithm>
+
+#include "cx3emu/datapath/flow_table.hpp"
+#include "cx3emu/datapath/mcg_table.hpp"
+#include "cx3emu/datapath/requester.hpp"
+#include "cx3emu/datapath/responder.hpp"
+
+namespace cx3 {
+namespace {
+
+constexpr uint32_t kSendDoorbell = 0x14;
+constexpr uint32_t kCqDoorbell = 0x20;
+constexpr uint32_t kEqDoorbells = 0x800;
+constexpr uint32_t kEqDoorbellSize = 8;
+constexpr uint32_t kEqsPerPage = 4;
+
+constexpr Duration kFirstFlushDelay = std::chrono::milliseconds(1);
+constexpr Duration kLongestFlushDelay = std::chrono::milliseconds(500);
+
+std::unique_ptr<Steering> make_steering(Board& board, const Profile& profile) {
+    if (profile.device_managed_steering) {
+        return std::make_unique<FlowTable>(profile.groups.entries());
+    }
+    return std::make_unique<McgTable>(board, profile.groups, profile.log_hash_heads);
+}
+
+}  // namespace
+
+Hca::Hca(Board& card, const Profile& layout)
+    : board(card),
+      profile(layout),
+      mtt(board, profile.mtt_base),
+      keys(board, mtt, profile.keys),
+      events(board, mtt, profile.eqs),
+      cqs(board.icm, profile.cqs),
+      srqs(board.icm, profile.srqs),
+      qps(board.icm, profile.qps),
+      steering(make_steering(board, profile)),
+      flush_timer_(board.timers) {
+    for (Port& port : board.node.ports) {
+        port.set_owner(this);
+    }
+}
+
+Hca::~Hca() {
+    for (Port& port : board.node.ports) {
+        port.set_owner(nullptr);
+    }
+}
+
+QueuePair* Hca::find_qp(uint32_t qpn) {
+    QueuePair* qp = qps.find(qp_index(qpn));
+    return qp != nullptr && qp->qpn == qpn ? qp : nullptr;
+}
+
+void Hca::doorbell(uint32_t page, uint32_t offset, uint32_t value) {
+    const uint32_t eq_offset = offset - kEqDoorbells;
+    if (offset == kSendDoorbell) {
+        QueuePair* qp = find_qp(value >> 8);
+        require(qp != nullptr && qpc::kDoorbellPage.get(qp->context) == page, Mistake::bad_doorbell,
+                "no such QP on this page", value >> 8);
+        run_send_queue(*this, *qp);
+    } else if (offset == kCqDoorbell) {
+        cq_commands_[page] = value;
+    } else if (offset == kCqDoorbell + 4) {
+        arm_cq(page, cq_commands_[page], value & k24Bits);
+    } else if (eq_offset < kEqsPerPage * kEqDoorbellSize && offset % kEqDoorbellSize == 0) {
+        events.doorbell(page * kEqsPerPage + eq_offset / kEqDoorbellSize, value & k24Bits,
+                        value >> 31 != 0);
+    } else {
+        throw GuestError{Mistake::bad_doorbell, "no doorbell at this offset", offset};
+    }
+}
+
+void Hca::arm_cq(uint32_t page, uint32_t command, uint32_t consumer) {
+    constexpr uint32_t kSolicitedOnly = 1;
+    constexpr uint32_t kAnyCompletion = 2;
+    const uint32_t request = command >> 24 & 7;
+    CompletionQueue* cq = cqs.find(command & k24Bits);
+    require(cq != nullptr && cq->doorbell_page() == page, Mistake::bad_doorbell,
+            "no such CQ on this page", command & k24Bits);
+    require(request == kSolicitedOnly || request == kAnyCompletion, Mistake::bad_doorbell,
+            "unknown CQ request", request);
+    cq->arm(request == kSolicitedOnly, command >> 28 & 3, consumer);
+}
+
+Reply Hca::receive(Port& port, const Packet& packet, bool looped_back) {
+    return respond(*this, port, packet, looped_back);
+}
+
+void Hca::complete(QueuePair& qp, const Completion& completion) {
+    const Be32 cqn = completion.side == Side::kSend ? qpc::kSendCqn : qpc::kReceiveCqn;
+    CompletionQueue* cq = cqs.find(cqn.get(qp.context));
+    if (cq == nullptr || !cq->push(completion)) {
+        fail(qp, EventType::kQpFatal);
+    }
+}
+
+void Hca::fail(QueuePair& qp, EventType event) {
+    if (qp.state != QpState::kError) {
+        events.post(Event(event, qp.qpn));
+        fail(qp);
+    }
+}
+
+void Hca::fail(QueuePair& qp) {
+    if (std::exchange(qp.state, QpState::kError) == QpState::kError) {
+        return;
+    }
+    qp.pause.cancel();
+    run_send_queue(*this, qp);
+    if (!qp.receives) {
+        events.post(Event(EventType::kLastWqeReached, qp.qpn));
+    } else if (flush_receives(qp)) {
+        failed_qps_.insert(qp.qpn);
+        watch_failed_qps(kFirstFlushDelay);
+    }
+}
+
+// False if the queue cannot be read, so that it is no use looking again.
+bool Hca::flush_receives(QueuePair& qp) {
+    if (!qp.receives) {
+        return false;
+    }
+    ReceiveQueue& queue = *qp.receives;
+    try {
+        for (uint32_t left = queue.posted(); left > 0; --left) {
+            complete(qp,
+                     Completion::failed(Side::kReceive, qp.qpn, queue.skip(), Syndrome::kFlushed));
+        }
+        return true;
+    } catch (const GuestError& error) {
+        board.counters.note("flush", error);
+        return false;
+    }
+}
+
+// A receive posted to a failed QP must be flushed too, and no doorbell announces it.
+void Hca::watch_failed_qps(Duration delay) {
+    flush_timer_.start(delay, [this, delay] {
+        std::erase_if(failed_qps_, [this](uint32_t qpn) {
+            QueuePair* qp = find_qp(qpn);
+            return qp == nullptr || qp->state != QpState::kError || !flush_receives(*qp);
+        });
+        if (!failed_qps_.empty()) {
+            watch_failed_qps(std::min(2 * delay, kLongestFlushDelay));
+        }
+    });
+}
+
+}  // namespace cx3

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "cx3emu/datapath/completion_queue.hpp"
+#include "cx3emu/datapath/queue_pair.hpp"
+#include "cx3emu/datapath/steering.hpp"
+
+namespace cx3 {
+
+// Where INIT_HCA put the card's tables in ICM.
+struct Profile {
+    IcmTable qps;
+    IcmTable srqs;
+    IcmTable cqs;
+    IcmTable eqs;
+    IcmTable keys;
+    IcmTable groups;
+    uint64_t mtt_base = 0;
+    unsigned log_hash_heads = 0;
+    bool device_managed_steering = false;
+};
+
+// The host channel adapter: everything that exists from INIT_HCA until CLOSE_HCA or a reset.
+// Objects refer to each other by number, because the guest may destroy them in any order.
+class Hca final : public PortOwner {
+public:
+    Hca(Board& card, const Profile& layout);
+    Hca(const Hca&) = delete;
+    Hca& operator=(const Hca&) = delete;
+    ~Hca() override;
+
+    // A 32-bit write to a doorbell page, with the value as the driver composed it.
+    void doorbell(uint32_t page, uint32_t offset, uint32_t value);
+    Reply receive(Port& port, const Packet& packet, bool looped_back) override;
+
+    // A QP's number has bits above its index in the table once that index has been reused.
+    uint32_t qp_index(uint32_t qpn) const { return qpn & (qps.size() - 1); }
+    QueuePair* find_qp(uint32_t qpn);
+    Port& port_of(const QueuePair& qp) { return board.node.port(qp.port_number()); }
+
+    // A QP whose completion is lost fails.
+    void complete(QueuePair& qp, const Completion& completion);
+    // Moves a QP to the error state and flushes its work requests.
+    void fail(QueuePair& qp);
+    // The same, for an error that no completion reports.
+    void fail(QueuePair& qp, EventType event);
+
+    Board& board;
+    const Profile profile;
+    Mtt mtt;
+    MemoryKeys keys;
+    EventQueues events;
+    ObjectTable<CompletionQueue> cqs;
+    ObjectTable<SharedReceiveQueue> srqs;
+    ObjectTable<QueuePair> qps;
+    std::unique_ptr<Steering> steering;
+    // QP0 of ports 1 and 2, then QP1 of each, have the four numbers from here.
+    uint32_t special_qp_base = 0;
+
+    // Kept from one message to the next, so that the data path allocates nothing.
+    Payload gathered;
+    Payload scattered;
+    std::vector<Member> members;
+
+private:
+    void arm_cq(uint32_t page, uint32_t command, uint32_t consumer);
+    bool flush_receives(QueuePair& qp);
+    void watch_failed_qps(Duration delay);
+
+    // The first half of a CQ doorbell, by page.
+    std::unordered_map<uint32_t, uint32_t> cq_commands_;
+    std::set<uint32_t> failed_qps_;
+    Timer flush_timer_;
+};
+
+}  // namespace cx3

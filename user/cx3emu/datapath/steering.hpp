@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cx3emu/datapath/icm.hpp"
+#include "cx3emu/fabric/packet.hpp"
+
+namespace cx3 {
+
+enum class Protocol : uint8_t { kInfiniBand = 0, kEthernet = 1 };
+// Which Ethernet frames a default entry catches.
+enum class Cast : uint8_t { kMulticast = 0, kUnicast = 1 };
+
+struct Member {
+    uint32_t qpn;
+    bool blocks_loopback;
+};
+
+struct Group {
+    uint32_t index;
+    Gid gid;
+    Protocol protocol;
+    std::vector<Member> members;
+};
+
+using Mac = std::array<uint8_t, 6>;
+
+// The pseudo-GID under which the table files an Ethernet address.
+inline Gid ethernet_gid(uint8_t port, Cast cast, const Mac& mac) {
+    Gid gid{};
+    gid[5] = port;
+    gid[7] = static_cast<uint8_t>(static_cast<unsigned>(cast) << 1);
+    write_bytes(gid, 10, mac);
+    return gid;
+}
+
+// Decides which QPs get a packet: by the driver's MCG table, or by the firmware's flow rules.
+class Steering {
+public:
+    virtual ~Steering() = default;
+
+    // Replaces the contents of `members`. Both ports share an InfiniBand group.
+    virtual void look_up(Protocol protocol, const Gid& gid, std::vector<Member>& members) const = 0;
+    // Who gets the Ethernet frames that match no entry.
+    virtual const std::vector<Member>& default_members(uint8_t port, Cast cast) const = 0;
+    // Every group with members that a look-up can reach.
+    virtual std::vector<Group> groups() const = 0;
+};
+
+// A list of members for each port and kind of frame.
+class DefaultEntries {
+public:
+    std::vector<Member>& at(uint64_t port, Cast cast) { return lists_[position(port, cast)]; }
+    const std::vector<Member>& at(uint64_t port, Cast cast) const {
+        return lists_[position(port, cast)];
+    }
+
+private:
+    static size_t position(uint64_t port, Cast cast) {
+        require(port == 1 || port == 2, Mistake::bad_parameter, "no such port", port);
+        return 2 * (port - 1) + static_cast<size_t>(cast);
+    }
+
+    std::array<std::vector<Member>, 4> lists_;
+};
+
+}  // namespace cx3

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fmt/core.h>
+
+#include <exception>
+
+#include "cx3emu/transport/server.hpp"
+#include "cx3emu/transport/settings_text.hpp"
+
+namespace {
+
+constexpr std::string_view kUsage =
+    R"(usage: cx3emu --qtest-fd N [--control-fd N] --card fd=N[,KEY=VALUE...] [--card ...]
+
+ConnectX-3 cards in software, for QEMU's x-pci-proxy-dev. selftests/vm/run starts it.
+Each N is an inherited stream socket. Documentation/emulator.rst lists the keys.
+)";
+
+void log_line(std::string_view line) {
+    std::fputs(fmt::format("cx3emu: {}\n", line).c_str(), stderr);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    try {
+        const std::vector<std::string_view> arguments(argv + 1, argv + argc);
+        const auto options = cx3::Options::parse(arguments);
+        if (options.help) {
+            fmt::print("{}", kUsage);
+        } else {
+            cx3::Server(options, log_line).run();
+        }
+        return 0;
+    } catch (const cx3::BadRequest& error) {
+        log_line(error.what());
+        return 2;
+    } catch (const std::exception& error) {
+        log_line(error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cx3emu/transport/control.hpp"
+
+#include <fmt/core.h>
+
+#include "cx3emu/transport/settings_text.hpp"
+
+namespace cx3 {
+namespace {
+
+std::string describe_table(const Hca* hca) {
+    if (hca == nullptr) {
+        throw BadRequest("there is no table: no driver has opened the card");
+    }
+    const IcmTable& table = hca->profile.groups;
+    std::string lines =
+        fmt::format("entries {} entry_size {}\n", table.entries(), table.entry_size);
+    for (const Group& group : hca->steering->groups()) {
+        lines += fmt::format("{} {:016x}{:016x} {}", group.index, Be64(0).get(group.gid),
+                             Be64(8).get(group.gid), static_cast<unsigned>(group.protocol));
+        char separator = ' ';
+        for (const Member& member : group.members) {
+            lines += std::exchange(separator, ',');
+            lines += std::to_string(member.qpn);
+        }
+        lines += '\n';
+    }
+    return lines;
+}
+
+}  // namespace
+
+void Control::add(Card& card) {
+    cards_.push_back({&card, card.board().settings});
+    cards_.back().defaults.faults = {};
+}
+
+std::string Control::feed(std::string_view input) {
+    std::string output;
+    for (const char character : input) {
+        if (character != '\n') {
+            if (line_.size() <= kLongestRequest) {
+                line_ += character;
+            }
+            continue;
+        }
+        try {
+            output += answer(line_) + "ok\n";
+        } catch (const BadRequest& error) {
+            output += fmt::format("error: {}\n", error.what());
+        } catch (const GuestError& error) {
+            output += fmt::format("error: {} ({})\n", error.what, error.value);
+        }
+        line_.clear();
+    }
+    return output;
+}
+
+std::string Control::answer(std::string_view request) {
+    if (request.size() > kLongestRequest) {
+        throw BadRequest(fmt::format("a request has at most {} characters", kLongestRequest));
+    }
+    const auto words = split(request, " \t\r");
+    const std::string_view verb = words.size() >= 2 ? words[1] : "";
+    if (words.size() < 2 || (verb == "set") != (words.size() > 2)) {
+        throw BadRequest("expected CARD, then set KEY=VALUE, defaults, counters, table or fatal");
+    }
+    const uint64_t number = parse_number("CARD", words[0]);
+    if (number >= cards_.size()) {
+        throw BadRequest(fmt::format("no card {}: the last is {}", number, cards_.size() - 1));
+    }
+    Card& card = *cards_[number].card;
+    Board& board = card.board();
+
+    if (verb == "set") {
+        // All or nothing.
+        Settings settings = board.settings;
+        for (const std::string_view list : std::span(words).subspan(2)) {
+            settings = with_settings(settings, list);
+        }
+        board.settings = settings;
+    } else if (verb == "defaults") {
+        board.settings = cards_[number].defaults;
+    } else if (verb == "counters") {
+        return card.firmware().report() + board.counters.report();
+    } else if (verb == "table") {
+        return describe_table(card.firmware().hca());
+    } else if (verb == "fatal") {
+        card.firmware().crash();
+    } else {
+        throw BadRequest(fmt::format("unknown request {}", quoted(verb)));
+    }
+    return "";
+}
+
+}  // namespace cx3
