@@ -39,6 +39,22 @@ Record& Record::note(std::string paragraph, Tone tone) {
     return *this;
 }
 
+Record& Record::notes(const std::vector<std::string>& paragraphs) {
+    for (const std::string& paragraph : paragraphs) {
+        note(paragraph);
+    }
+    return add_json("notes", Value::lines(paragraphs));
+}
+
+void Value::List::for_each(const std::function<void(const Value&)>& visit) const {
+    for (const Value& item : items) {
+        visit(item);
+    }
+    for (std::size_t i = 0; i < late_rows; ++i) {
+        visit(make_row(i));
+    }
+}
+
 Value::Value(Data data, std::string text) : data_(std::move(data)), text_(std::move(text)) {}
 
 Value::Value(bool flag) : data_(flag), text_(flag ? "yes" : "no") {}
@@ -67,6 +83,10 @@ Value Value::lines(const std::vector<std::string>& lines) {
 
 Value Value::table(std::vector<Record> rows) {
     return {list_of(Layout::table, rows.begin(), rows.end()), ""};
+}
+
+Value Value::table(std::size_t rows, std::function<Record(std::size_t)> make_row) {
+    return {List{Layout::table, {}, rows, std::move(make_row)}, ""};
 }
 
 Value Value::sections(std::vector<Record> records) {

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,8 @@ public:
     Record& add_text(std::string label, Value value);
     // A paragraph after a blank line, in text only.
     Record& note(std::string paragraph, Tone tone = Tone::plain);
+    // Paragraphs in text, and the array "notes" in JSON.
+    Record& notes(const std::vector<std::string>& paragraphs);
 
     const std::string& heading() const { return heading_; }
     Tone tone() const { return tone_; }
@@ -60,6 +63,12 @@ public:
     struct List {
         Layout layout;
         std::vector<Value> items;
+        // Rows that follow the items, and are made only when they are printed.
+        std::size_t late_rows = 0;
+        std::function<Record(std::size_t)> make_row;
+
+        bool empty() const { return items.empty() && late_rows == 0; }
+        void for_each(const std::function<void(const Value&)>& visit) const;
     };
     using Data = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double,
                               std::string, Record, List>;
@@ -83,6 +92,8 @@ public:
     static Value list(std::vector<Value> items);
     static Value lines(const std::vector<std::string>& lines);
     static Value table(std::vector<Record> rows);
+    // For a table too long to hold. A row may be asked for more than once.
+    static Value table(std::size_t rows, std::function<Record(std::size_t)> make_row);
     static Value sections(std::vector<Record> records);
 
     // The same JSON with another text or colour.

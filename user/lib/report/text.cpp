@@ -43,6 +43,17 @@ bool is_number(const Value& value) {
     return numeric && !value.text().starts_with('[');
 }
 
+// The last space that fits, but not one inside a 'quoted command' that could stay whole.
+std::size_t break_before(std::string_view text, std::size_t room) {
+    const std::size_t space = text.rfind(' ', room);
+    const std::size_t opening = text.substr(0, space).rfind(" '");
+    if (space == std::string_view::npos || opening == std::string_view::npos || opening == 0) {
+        return space;
+    }
+    const std::size_t closing = text.find('\'', opening + 2);
+    return closing > space && closing - opening < room ? opening : space;
+}
+
 struct Column {
     std::string title;
     std::size_t width;
@@ -51,7 +62,7 @@ struct Column {
 
 std::vector<Column> columns_of(const Value::List& rows) {
     std::vector<Column> columns;
-    for (const Value& row : rows.items) {
+    rows.for_each([&columns](const Value& row) {
         std::size_t at = 0;
         for (const Field& field : std::get<Record>(row.data()).fields()) {
             if (!is_beside_label(field)) {
@@ -65,7 +76,7 @@ std::vector<Column> columns_of(const Value::List& rows) {
                 std::max(column.width, text_columns(escape_for_terminal(field.value.text())));
             column.right_aligned |= is_number(field.value);
         }
-    }
+    });
     return columns;
 }
 
@@ -121,7 +132,7 @@ private:
         const std::size_t room = std::max(style_.width, column + 20) - column;
         std::string_view rest = safe;
         while (rest.size() > room) {
-            std::size_t cut = rest.rfind(' ', room);
+            std::size_t cut = break_before(rest, room);
             if (cut == std::string_view::npos) {
                 cut = rest.find(' ');
             }
@@ -150,7 +161,7 @@ private:
 
     void block(const Field& field, std::size_t indent) {
         const auto* list = std::get_if<Value::List>(&field.value.data());
-        if (list != nullptr && list->items.empty()) {
+        if (list != nullptr && list->empty()) {
             return;
         }
         blank_line();
@@ -195,7 +206,7 @@ private:
             }
             end_row();
         }
-        for (const Value& row : rows.items) {
+        rows.for_each([&](const Value& row) {
             const auto& fields = std::get<Record>(row.data()).fields();
             out_.append(indent, ' ');
             auto column = columns.begin();
@@ -211,7 +222,7 @@ private:
                     table(*nested, indent + kIndent, false);
                 }
             }
-        }
+        });
     }
 
     TextStyle style_;

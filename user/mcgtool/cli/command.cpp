@@ -63,7 +63,7 @@ Option Option::positional(std::string name, std::string help) {
 }
 
 Option Option::device() {
-    return positional("DEV", "mlx4_0, mlx4_0/1, pci/0000:01:00.0 or a netdev's name")
+    return positional("DEV", "mlx4_0, mlx4_0/1, pci/0000:01:00.0 or a netdev's name.")
         .completes(Completion::device);
 }
 
@@ -89,6 +89,11 @@ Option Option::with_words(std::vector<std::string> allowed) && {
 
 Option Option::completes(Completion what) && {
     completion = what;
+    return std::move(*this);
+}
+
+Option Option::suggests(std::vector<std::string> offers) && {
+    suggestions = std::move(offers);
     return std::move(*this);
 }
 

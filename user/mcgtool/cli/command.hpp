@@ -38,6 +38,8 @@ struct Option {
     // Restricts a positional to these words, or lets an integer be one of them too ("max").
     Option with_words(std::vector<std::string> allowed) &&;
     Option completes(Completion what) &&;
+    // Words that the shell offers, though others are taken too.
+    Option suggests(std::vector<std::string> offers) &&;
 
     // "--qps" or "DEV"
     std::string spelling() const { return is_positional ? name : "--" + name; }
@@ -49,6 +51,7 @@ struct Option {
     std::uint64_t min = 0;
     std::uint64_t max = 0;
     std::vector<std::string> words;
+    std::vector<std::string> suggestions;
     std::optional<std::string> default_value;
     Completion completion = Completion::nothing;
     bool is_positional = false;

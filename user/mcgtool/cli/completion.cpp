@@ -10,7 +10,7 @@ namespace mcg {
 namespace {
 
 std::vector<std::string> values_for(const Option& option, const Sysfs& sysfs) {
-    std::vector<std::string> values = option.words;
+    std::vector<std::string> values = option.words.empty() ? option.suggestions : option.words;
     if (option.completion == Option::Completion::file) {
         values.emplace_back(":file");
     } else if (option.completion == Option::Completion::directory) {

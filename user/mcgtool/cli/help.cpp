@@ -14,7 +14,7 @@ std::string synopsis_of(const Option& option) {
 }
 
 std::string usage_of(const Command& command, const std::string& path) {
-    if (command.run == nullptr) {
+    if (!command.subcommands.empty()) {
         return path + " COMMAND [ARGUMENTS]";
     }
     std::string usage = path;
@@ -35,12 +35,13 @@ Record option_list(const Command& command) {
     };
     for (const Option& option : command.options) {
         add(synopsis_of(option),
-            option.help + (option.default_value ? " (default " + *option.default_value + ")" : ""));
+            option.help +
+                (option.default_value ? " The default is " + *option.default_value + "." : ""));
     }
-    add("-j, --json", "print JSON");
-    add("-p, --pretty", "indent the JSON");
-    add("-V, --version", "print the version");
-    add("-h, --help", "print this help");
+    add("-j, --json", "Print JSON.");
+    add("-p, --pretty", "Indent the JSON.");
+    add("-V, --version", "Print the version.");
+    add("-h, --help", "Print this help.");
     return list;
 }
 

@@ -40,9 +40,9 @@ Error stray_word(const Command& command, const std::string& word) {
             known.push_back(option.spelling());
         }
     }
-    const char* what = is_option                ? "unknown option"
-                       : command.run == nullptr ? "unknown command"
-                                                : "unexpected argument";
+    const char* what = is_option                      ? "unknown option"
+                       : !command.subcommands.empty() ? "unknown command"
+                                                      : "unexpected argument";
     const auto meant = nearest_word(word.substr(0, word.find('=')), known);
     return {ExitStatus::bad_usage,
             fmt::format("{} '{}'.{}", what, word, meant ? " Did you mean '" + *meant + "'?" : "")};
