@@ -13,6 +13,10 @@ inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
+inline std::string_view base_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
 std::string_view trimmed(std::string_view text);
 
 // The non-empty pieces between any of the separators.

@@ -44,7 +44,7 @@ std::optional<std::uint64_t> Sysfs::number(const std::string& file) const {
 std::string Sysfs::link_name(const std::string& link) const {
     std::string target(PATH_MAX, '\0');
     target.resize(std::max<ssize_t>(readlink(path(link).c_str(), target.data(), target.size()), 0));
-    return target.substr(target.rfind('/') + 1);
+    return std::string(base_name(target));
 }
 
 std::vector<std::string> Sysfs::names_in(const std::string& directory) const {

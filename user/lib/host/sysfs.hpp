@@ -16,6 +16,7 @@ public:
     Sysfs() = default;
     explicit Sysfs(std::string root) : root_(std::move(root)) {}
 
+    bool is_host() const { return root_.empty(); }
     std::string path(const std::string& absolute) const { return root_ + absolute; }
     bool exists(const std::string& file) const;
     // Without the final newline.

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/host/kernel_arguments.hpp"
+#include "lib/host/sysfs.hpp"
+
+namespace mcg {
+
+inline constexpr const char* kCommandLineSource = "kernel command line";
+
+// One option for a module, and where it was found.
+struct Assignment {
+    KernelArgument argument;
+    std::string source;      // a path, or kCommandLineSource
+    std::uint64_t line = 0;  // 0 if unknown
+};
+
+// The last assignment of a name is the one that counts.
+const Assignment* last_assignment(const std::vector<Assignment>& assignments,
+                                  std::string_view name);
+
+// The files that modprobe reads, in its order: sorted by name across the directories, where a
+// file in /etc hides one of the same name in /lib.
+std::vector<std::string> modprobe_files(const Sysfs& root);
+
+struct ModuleConfig {
+    std::vector<Assignment> assignments;  // in the order in which the kernel gets them
+    std::vector<std::string> blacklisted_in;
+    std::vector<std::string> install_command_in;
+    std::vector<std::string> unreadable;
+};
+
+// What modprobe would pass to the module. libkmod reads each file and the kernel command line.
+// Under another root, the command line is that root's /proc/cmdline, if it has one.
+ModuleConfig read_module_config(const std::string& module, const Sysfs& root);
+
+struct InstalledModule {
+    std::string path;
+    std::string version;
+};
+
+// The file that modprobe would load into the running kernel.
+std::optional<InstalledModule> installed_module(const std::string& module, const Sysfs& root);
+
+// As uname -r.
+std::string kernel_release(const Sysfs& root);
+
+}  // namespace mcg
