@@ -17,6 +17,12 @@ Command mcgtool_command() {
         .subcommands =
             {
                 // In the order of the help page.
+                show_command(),
+                groups_command(),
+                monitor_command(),
+                plan_command(),
+                config_command(),
+                doctor_command(),
                 attach_command(),
                 stress_command(),
                 scale_command(),

@@ -9,6 +9,12 @@ namespace mcg {
 Command mcgtool_command();
 
 // Each is defined in the file of its name.
+Command show_command();
+Command groups_command();
+Command monitor_command();
+Command plan_command();
+Command config_command();
+Command doctor_command();
 Command attach_command();
 Command stress_command();
 Command scale_command();

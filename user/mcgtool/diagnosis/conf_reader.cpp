@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "mcgtool/diagnosis/conf_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "lib/host/strings.hpp"
+#include "lib/report/error.hpp"
+#include "mcgtool/diagnosis/advice.hpp"
+#include "mcgtool/diagnosis/line_reader.hpp"
+#include "mcgtool/tuning/parameters.hpp"
+
+namespace mcg {
+namespace {
+
+constexpr std::string_view kConfBlanks = " \t";
+constexpr std::string_view kQuoteMarks = " \t>|`";
+constexpr std::string_view kDigits = "0123456789";
+
+bool is_one_of(char c, std::string_view set) {
+    return set.find(c) != std::string_view::npos;
+}
+
+std::string_view without_leading(std::string_view text, std::string_view set) {
+    return text.substr(std::min(text.find_first_not_of(set), text.size()));
+}
+
+bool starts_with_directive(std::string_view text) {
+    const std::string_view word = text.substr(0, text.substr(0, 10).find_first_of(kConfBlanks));
+    return word == "options" || word == "blacklist" || word == "alias" || word == "install" ||
+           word == "remove" || word == "softdep";
+}
+
+// Where the line proper begins, after whatever a mail, a chat, cat -n or grep put before it.
+std::size_t margin_length(std::string_view line) {
+    const std::size_t quoted = line.size() - without_leading(line, kQuoteMarks).size();
+    const std::size_t options = line.find("options", quoted);
+    if (options == std::string_view::npos || starts_with_directive(line.substr(quoted))) {
+        return quoted;
+    }
+    const std::size_t start = std::min(options, line.find('#'));
+    const std::string_view margin = trimmed(line.substr(0, start));
+    const bool plausible = !margin.empty() && is_one_of(margin.back(), ":]>|`*+\"'0123456789");
+    return plausible || margin == "-" ? start : quoted;
+}
+
+// Takes off a margin like the given one. Its numbers may differ.
+std::string_view without_margin(std::string_view line, std::string_view margin) {
+    std::string_view rest = line;
+    const bool ends_in_blank = !margin.empty() && is_one_of(margin.back(), kConfBlanks);
+    for (margin = trimmed(margin); !margin.empty();) {
+        margin = without_leading(margin, kConfBlanks);
+        rest = without_leading(rest, kConfBlanks);
+        if (!rest.empty() && is_one_of(margin[0], kDigits) && is_one_of(rest[0], kDigits)) {
+            margin = without_leading(margin, kDigits);
+            rest = without_leading(rest, kDigits);
+        } else if (rest.starts_with(margin[0])) {
+            margin.remove_prefix(1);
+            rest.remove_prefix(1);
+        } else {
+            return line;
+        }
+    }
+    return rest.substr(ends_in_blank && !rest.empty() && is_one_of(rest[0], kConfBlanks) ? 1 : 0);
+}
+
+bool begins_a_name(std::string_view word) {
+    const std::string start = with_underscores(word);
+    const std::vector<std::string> names = parameter_names();
+    return std::any_of(names.begin(), names.end(),
+                       [&start](const std::string& name) { return name.starts_with(start); });
+}
+
+// Whether the words read as options, of which the last may be cut short.
+bool reads_as_options(const std::vector<std::string_view>& words, std::size_t first) {
+    constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyz0123456789_-";
+    for (std::size_t i = first; i < words.size(); ++i) {
+        const std::string_view rest = without_leading(words[i], kNameLetters);
+        const bool assignment = rest.starts_with('=') && rest.size() < words[i].size();
+        if (!assignment &&
+            (i + 1 < words.size() || (words[i] != "\\" && !begins_a_name(words[i])))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Whether a break between these two words fell inside one.
+bool is_one_word(std::string_view head, std::string_view tail, bool head_is_module) {
+    if (head_is_module) {
+        return head.size() < std::string_view(kCoreModule).size() && !contains(tail, "=");
+    }
+    if (contains(head, "=")) {
+        return tail.find_first_not_of("0123456789abcdefxABCDEFX,-\"") == std::string_view::npos &&
+               (head.ends_with('=') || is_one_of(tail[0], "0123456789,x\"") ||
+                contains(head, "=0x"));
+    }
+    return tail.starts_with('=') || find_parameter(with_underscores(head)) == nullptr;
+}
+
+}  // namespace
+
+ConfReader::ConfReader(std::string source, Findings& findings)
+    : source_(std::move(source)), findings_(findings) {}
+
+void ConfReader::add_line(std::string_view line, std::uint64_t number) {
+    if (pending_) {
+        const std::string_view text = without_margin(line, pending_->margin);
+        if (pending_->continued) {
+            append(text);
+            return;
+        }
+        if (join_wrapped(text, number)) {
+            return;
+        }
+        flush();
+    }
+    start_line(line, number);
+}
+
+void ConfReader::finish() {
+    flush();
+    assignments_.insert(assignments_.end(), command_line_.begin(), command_line_.end());
+}
+
+void ConfReader::start_line(std::string_view line, std::uint64_t number) {
+    const std::size_t margin = margin_length(line);
+    const std::string_view text = line.substr(margin);
+    const bool directive = starts_with_directive(text);
+    saw_directive_ |= directive;
+    // A comment that ends in a backslash takes the next line with it.
+    if (directive || text.starts_with('#')) {
+        pending_ = {std::string(line.substr(0, margin)), "", number, false};
+        append(text);
+    } else if (contains(text, "core.")) {
+        read_command_line(text, number);
+    }
+}
+
+// modprobe drops every backslash, and keeps the character after it unless that is the line end.
+void ConfReader::append(std::string_view text) {
+    if (!pending_) {
+        return;
+    }
+    const std::string_view margin = trimmed(pending_->margin);
+    if (!margin.empty() && is_one_of(margin.back(), "`\"'") &&
+        trimmed(text).ends_with(margin.back())) {
+        text = text.substr(0, text.rfind(margin.back()));
+    }
+    pending_->continued = false;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text[at] == '\\' && ++at == text.size()) {
+            pending_->continued = true;
+        } else {
+            pending_->text += text[at];
+        }
+    }
+    if (pending_->text.size() > LineReader::kLongestLine) {
+        throw Error(ExitStatus::bad_usage,
+                    fmt::format("line {} of {} is continued beyond the limit of 1 MiB.",
+                                pending_->number, source_));
+    }
+}
+
+bool ConfReader::join_wrapped(std::string_view text, std::uint64_t number) {
+    constexpr std::size_t kLongestWrapped = 4096;
+    if (!pending_ || !pending_->text.starts_with("options") ||
+        pending_->text.size() + text.size() > kLongestWrapped) {
+        return false;
+    }
+    const auto head = split(pending_->text, kConfBlanks);
+    const auto tail = split(text, kConfBlanks);
+    if (tail.empty() || starts_with_directive(tail[0]) || tail[0].starts_with('#')) {
+        return false;
+    }
+    const bool glued = head.size() > 1 && !is_one_of(pending_->text.back(), kConfBlanks) &&
+                       !is_one_of(text[0], kConfBlanks) &&
+                       is_one_word(head.back(), tail[0], head.size() == 2);
+    const std::string joined = pending_->text + (glued ? "" : " ") + std::string(text);
+    const auto words = split(joined, kConfBlanks);
+    const bool ours = with_underscores(words[1]).starts_with("mlx4_") ||
+                      std::string_view("mlx4").starts_with(words[1]);
+    if (!ours ||
+        !reads_as_options(words, std::max<std::size_t>(head.size() - (glued ? 1 : 0), 2))) {
+        return false;
+    }
+    findings_.note(fmt::format(
+        "Line {} of {} was read as the wrapped end of the line before it. If the file itself is "
+        "broken there, modprobe ignores that part: end the line before it with a backslash.",
+        number, source_));
+    pending_->text += glued ? "" : " ";
+    append(text);
+    return true;
+}
+
+void ConfReader::flush() {
+    const auto line = std::exchange(pending_, std::nullopt);
+    if (!line) {
+        return;
+    }
+    const auto words = split(line->text, kConfBlanks);
+    const std::string module = words.size() > 1 ? with_underscores(words[1]) : "";
+    const Evidence evidence{source_, line->number, line->text.substr(0, 200)};
+    if (module == kCoreModule && words[0] == "blacklist") {
+        findings_.add(driver_blacklisted().seen_in(evidence));
+    }
+    if (words.size() < 3 || words[0] != "options" || !module.starts_with("mlx4")) {
+        return;
+    }
+    for (KernelArgument& argument : split_kernel_arguments(
+             std::string_view(line->text).substr(words[2].data() - line->text.data()))) {
+        if (module == kCoreModule) {
+            argument.name.resize(std::min<std::size_t>(argument.name.size(), 256));
+            argument.value = argument.value ? argument.value->substr(0, 256) : argument.value;
+            assignments_.push_back({std::move(argument), source_, line->number});
+        } else if (contains(argument.name, "mcg") || argument.name == kStockSizeParameter) {
+            findings_.add(option_of_wrong_module(module, argument.name).seen_in(evidence));
+        }
+        if (assignments_.size() > kMostOptions) {
+            throw Error(ExitStatus::bad_usage,
+                        fmt::format("{} has more than the limit of {} options for mlx4_core.",
+                                    source_, kMostOptions));
+        }
+    }
+}
+
+// A log repeats the command line, and may cover several boots: the last one counts.
+void ConfReader::read_command_line(std::string_view line, std::uint64_t number) {
+    constexpr std::size_t kLongestCommandLine = 8192;
+    std::string words(line.substr(0, kLongestCommandLine));
+    if (contains(words, "CMDLINE")) {  // GRUB_CMDLINE_LINUX="..."
+        std::replace_if(
+            words.begin(), words.end(), [](char c) { return is_one_of(c, "\"'"); }, ' ');
+    }
+    std::vector<Assignment> found;
+    for (KernelArgument& argument : arguments_for_module(words, kCoreModule)) {
+        if (argument.value && !contains(argument.name, ".")) {
+            found.push_back({std::move(argument), source_, number});
+        }
+    }
+    if (!found.empty()) {
+        command_line_ = std::move(found);
+    }
+}
+
+}  // namespace mcg

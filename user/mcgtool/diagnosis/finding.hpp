@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/report/record.hpp"
+
+namespace mcg {
+
+enum class Severity { error, warning, info };
+
+struct Evidence {
+    std::string source;
+    std::uint64_t line = 0;  // 0 if the source has no lines
+    std::string text;
+};
+
+struct Finding {
+    std::string id;
+    Severity severity;
+    std::string message;  // the cause
+    std::string fix;
+    // Findings with the same id and topic are repeats of each other.
+    std::string topic;
+    std::uint64_t count = 1;
+    std::vector<std::string> devices;
+    std::vector<Evidence> evidence;
+
+    Finding seen_in(Evidence where) &&;
+    Finding on(const std::string& device) &&;
+};
+
+// Folds repeats. Its size is bounded, however much is added.
+class Findings {
+public:
+    void add(Finding finding);
+    // Rewords a finding that has the vague wording, once more is known.
+    void sharpen(const Finding& vague, const Finding& exact);
+    // With no topic, any topic.
+    bool has(std::string_view id, std::optional<std::string_view> topic = {}) const;
+    void drop(std::string_view id, std::optional<std::string_view> topic = {});
+
+    // Something that the user should know about how the input was read.
+    void note(const std::string& remark);
+    const std::vector<std::string>& notes() const { return notes_; }
+
+    // The gravest first, and otherwise in the order of their first appearance.
+    std::vector<Finding> sorted() const;
+    bool empty() const { return findings_.empty(); }
+    bool has_problem() const;
+
+private:
+    std::vector<Finding> findings_;
+    std::vector<std::string> notes_;
+};
+
+Record describe(const Findings& findings);
+
+}  // namespace mcg

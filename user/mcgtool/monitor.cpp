@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+
+#include "lib/host/card.hpp"
+#include "lib/host/kernel_log.hpp"
+#include "lib/host/stop_source.hpp"
+#include "mcgtool/commands.hpp"
+#include "mcgtool/table/event_report.hpp"
+
+namespace mcg {
+namespace {
+
+// Our module's events and the stock driver's log lines, since a reload may change the driver.
+class EventSources {
+public:
+    EventSources() {
+        log_.skip_to_end();
+        if (!listener_.subscribed() && loaded_driver() == Driver::ours) {
+            throw Error(ExitStatus::cannot_run,
+                        "the driver's events reach only the host's network namespace. Run this "
+                        "there.");
+        }
+        if (!listener_.subscribed() && log_.error() != 0) {
+            throw call_failed(ExitStatus::cannot_run, "open /dev/kmsg", log_.error(),
+                              "This driver reports only in the kernel log: run this as root.");
+        }
+    }
+
+    bool has_netlink() const { return listener_.subscribed(); }
+
+    std::vector<TableEvent> take() {
+        std::vector<TableEvent> events = listener_.take();
+        constexpr int kLinesAtATime = 256;
+        for (int lines = 0; lines < kLinesAtATime; ++lines) {
+            const auto line = log_.next();
+            if (log_.take_overrun() && !has_netlink()) {
+                events.push_back({TableEvent::Kind::overrun});
+            }
+            if (!line) {
+                break;
+            }
+            if (auto event = event_in_stock_log(*line)) {
+                events.push_back(std::move(*event));
+            }
+        }
+        return events;
+    }
+
+    void wait(const StopSource& stop, std::chrono::milliseconds longest) const {
+        std::array<pollfd, 3> watched{
+            {{listener_.fd(), POLLIN, 0}, {log_.fd(), POLLIN, 0}, {stop.fd(), POLLIN, 0}}};
+        poll(watched.data(), watched.size(), static_cast<int>(longest.count()));
+    }
+
+private:
+    EventListener listener_;
+    KernelLog log_;
+};
+
+// Absent to watch every card.
+std::optional<HostDevice> watched_card(const std::optional<std::string>& name) {
+    const std::vector<HostDevice> devices = select_devices(name);
+    if (std::none_of(devices.begin(), devices.end(),
+                     [](const auto& each) { return each.is_mlx4(); })) {
+        throw Error(ExitStatus::cannot_run,
+                    fmt::format("{} is not an mlx4 card, and verbs has no multicast events. "
+                                "'mcgtool show' gives its limits.",
+                                devices.front().name()));
+    }
+    return name ? std::optional(devices.front()) : std::nullopt;
+}
+
+bool concerns(const std::optional<HostDevice>& card, const TableEvent& event) {
+    if (!card || event.pci_address.empty()) {
+        return true;
+    }
+    const bool other_port =
+        card->port && event.group && event.group->port && event.group->port != card->port;
+    return event.pci_address == card->pci_address && !other_port;
+}
+
+// Looked up each time: a reload renames devices, and QP numbers are reused.
+EventContext context_of(const TableEvent& event) {
+    EventContext context{std::chrono::system_clock::now(), "pci/" + event.pci_address};
+    const auto names =
+        Sysfs().names_in("/sys/bus/pci/devices/" + event.pci_address + "/infiniband");
+    if (!names.empty()) {
+        context.device = names.front();
+    }
+    if (event.group && event.group->ethernet) {
+        context.owner.kernel = "mlx4_en";
+    } else if (event.qpn && !names.empty()) {
+        context.owner = read_qp_owners(names.front(), event.qpn)[*event.qpn];
+    }
+    return context;
+}
+
+Outcome monitor_main(const Arguments& arguments, Console& console) {
+    using Clock = std::chrono::steady_clock;
+    const auto card = watched_card(arguments.device());
+    const StopSource stop;
+    EventSources sources;
+    console.warn(sources.has_netlink()
+                     ? "listening."
+                     : "listening to the kernel log. This driver names no group, QP or process, "
+                       "and has no high-water events.");
+
+    const auto duration = arguments.integer("duration");
+    const auto end =
+        duration ? Clock::now() + std::chrono::seconds(*duration) : Clock::time_point::max();
+    std::uint64_t left = arguments.integer("count").value_or(UINT64_MAX);
+    const GroupNamer namer;
+    while (left > 0 && !stop.requested() && Clock::now() < end) {
+        const std::vector<TableEvent> events = sources.take();
+        for (const TableEvent& event : events) {
+            if (left > 0 && concerns(card, event)) {
+                console.print_line(event_report(event, context_of(event), namer));
+                --left;
+            }
+        }
+        if (events.empty()) {
+            sources.wait(stop,
+                         std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Clock::duration>(
+                             end - Clock::now(), {}, std::chrono::hours(1))));
+        }
+    }
+    const bool timed_out = arguments.given("count") && left > 0 && Clock::now() >= end;
+    return {timed_out ? ExitStatus::does_not_hold : ExitStatus::holds};
+}
+
+}  // namespace
+
+Command monitor_command() {
+    return {
+        .name = "monitor",
+        .summary = "print refused joins and high-water marks as they happen",
+        .description =
+            "Prints a line when a join is refused by a full group or table, and when either gets "
+            "90% full. With -j each line is a JSON object. It says when events were lost, and "
+            "goes on across a reload of the driver. It needs root.",
+        .options = {Option::device(),
+                    Option::integer("count", "N", 1, INT32_MAX, "Stop after N events."),
+                    Option::integer("duration", "SECONDS", 1, INT32_MAX,
+                                    "Stop after this long. With --count, exit 1 if fewer events "
+                                    "came.")},
+        .examples = {{"monitor", "Watch every card until interrupted."},
+                     {"-j monitor mlx4_0 --count 1 --duration 60",
+                      "Wait a minute for one event, as JSON."}},
+        .run = monitor_main,
+    };
+}
+
+}  // namespace mcg

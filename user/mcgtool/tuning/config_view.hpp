@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/host/modprobe.hpp"
+#include "lib/report/record.hpp"
+
+namespace mcg {
+
+// name, value and source, in JSON only.
+Record assignment_record(const Assignment& assignment);
+
+// Each option's effective value under its name, as a number where it is one. In JSON only.
+Record options_record(const std::vector<Assignment>& assignments);
+
+// The table's parameters for which the loaded driver has another value than the next load would.
+std::vector<std::string> pending_parameters(const std::vector<Assignment>& assignments,
+                                            const Sysfs& root);
+
+// What may keep the options from reaching the driver.
+std::vector<std::string> config_caveats(const ModuleConfig& config);
+
+// The report of "mcgtool config show".
+Record describe_config(const Sysfs& root);
+
+}  // namespace mcg

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/host/modprobe.hpp"
+
+// The module parameters of mlx4_core, and what the driver makes of their values.
+namespace mcg {
+
+inline constexpr const char* kCoreModule = "mlx4_core";
+inline constexpr const char* kSizeParameter = "log_mcg_size";
+inline constexpr const char* kEntriesParameter = "log_num_mcg";
+inline constexpr const char* kCacheParameter = "mcg_cache";
+inline constexpr const char* kStockSizeParameter = "log_num_mgm_entry_size";
+
+struct Parameter {
+    enum class Type { integer, boolean, integers, bytes, text };
+
+    std::string_view name;
+    Type type;
+    std::string_view takes;  // "8 to 11"
+    bool (*in_range)(int) = nullptr;
+    unsigned most_items = 1;
+    bool only_ours = false;
+
+    bool can_read(const std::optional<std::string>& value) const;
+    bool accepts(const std::optional<std::string>& value) const;
+    // Of a parameter that is given twice, every value must be readable. Ours must all be in range
+    // too, while the stock driver checks only the last.
+    bool refuses_load(const std::optional<std::string>& value, bool is_last) const {
+        return is_last || only_ours ? !accepts(value) : !can_read(value);
+    }
+    // Of an integer or a boolean.
+    std::optional<int> number(const std::optional<std::string>& value) const;
+};
+
+const Parameter* find_parameter(std::string_view name);
+std::vector<std::string> parameter_names();
+
+// The number that a parameter ends up with, if it is set and readable.
+std::optional<int> effective_number(const std::vector<Assignment>& assignments,
+                                    std::string_view name);
+
+// The assignment that asks for device-managed flow steering, if that is the one that counts.
+const Assignment* dmfs_request(const std::vector<Assignment>& assignments);
+
+// The log of the entry size that these options ask for, or the default. Absent in DMFS.
+std::optional<unsigned> requested_log_size(std::optional<int> size, std::optional<int> stock_size);
+
+// "log_mcg_size=9", or the stock parameter for a size that only it takes.
+std::string size_setting(unsigned log_size);
+
+// The size whose groups hold exactly this many QPs.
+std::optional<unsigned> log_size_of_qps(std::uint64_t qps_per_group);
+
+}  // namespace mcg
