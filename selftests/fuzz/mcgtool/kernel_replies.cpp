@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What the kernel sends: netlink datagrams, the files of /proc/net, and lines of its log.
+#include <cstdint>
+
+#include "lib/report/json.hpp"
+#include "lib/report/text.hpp"
+#include "mcgtool/diagnosis/live.hpp"
+#include "mcgtool/table/card_report.hpp"
+#include "mcgtool/table/event_report.hpp"
+#include "mcgtool/table/prometheus.hpp"
+
+namespace {
+
+void render(const mcg::Record& record) {
+    mcg::to_json(record);
+    mcg::to_text(record);
+}
+
+void read_as_each_kind(const mcg::NetlinkMessage& message, const mcg::GroupNamer& namer) {
+    mcg::GroupList list{"device", 56};
+    mcg::parse_qp_owners(mcg::Attributes(message.payload), list.owners);
+    if (const auto group = mcg::parse_group(message.generic_attributes())) {
+        render(mcg::group_row(list, *group, namer, true));
+    }
+    if (const auto event = mcg::parse_event(message)) {
+        render(mcg::event_report(*event, {}, namer));
+    }
+    const mcg::TableState state{.summary = mcg::parse_summary(message.generic_attributes())};
+    if (state.summary.occupancy) {
+        render(mcg::card_report(state, std::nullopt, namer));
+        mcg::to_prometheus({state});
+    }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    const std::string_view input(reinterpret_cast<const char*>(data), size);
+    const mcg::GroupNamer namer(input);
+    mcg::NetlinkEnding ending;
+    mcg::read_datagram(
+        input, [&namer](const mcg::NetlinkMessage& message) { read_as_each_kind(message, namer); },
+        ending);
+    read_as_each_kind({0, input}, namer);
+
+    for (const mcg::GroupEntry& group : mcg::interface_groups(input, "ib0", 1)) {
+        namer.name(group.key);
+    }
+    mcg::event_in_stock_log(input);
+    mcg::current_log_lines({std::string(input), std::string(input)});
+    return 0;
+}
