@@ -40,9 +40,6 @@ uint32_t CompletionQueue::pending() const {
 }
 
 bool CompletionQueue::push(const Completion& completion) {
-    if (broken_) {
-        return false;
-    }
     try {
         require(pending() < ring_.size(), Mistake::cq_overrun, "the CQ is full", cqn_);
         ring_.push(completion.entry);

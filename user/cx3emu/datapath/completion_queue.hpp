@@ -15,13 +15,14 @@ public:
     CompletionQueue(Board& board, const Mtt& mtt, EventQueues& events, uint32_t cqn,
                     ConstBytes context);
 
-    // False if the completion is lost: the queue has overrun, now or before.
+    // False if the completion is lost, which breaks the queue for good.
     bool push(const Completion& completion);
     // `sequence` counts the events that the driver has seen, modulo 4.
     void arm(bool solicited_only, unsigned sequence, uint32_t consumer);
     void resize(ConstBytes context);
     void moderate(ConstBytes context);
 
+    bool broken() const { return broken_; }
     uint32_t doorbell_page() const { return doorbell_page_; }
 
 private:

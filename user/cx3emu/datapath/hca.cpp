@@ -94,7 +94,11 @@ Reply Hca::receive(Port& port, const Packet& packet, bool looped_back) {
 void Hca::complete(QueuePair& qp, const Completion& completion) {
     const Be32 cqn = completion.side == Side::kSend ? qpc::kSendCqn : qpc::kReceiveCqn;
     CompletionQueue* cq = cqs.find(cqn.get(qp.context));
-    if (cq == nullptr || !cq->push(completion)) {
+    diagnostics.count(completion);
+    if (cq == nullptr || cq->broken()) {
+        fail(qp, EventType::kQpFatal);
+    } else if (!cq->push(completion)) {
+        diagnostics.count(Diagnostic::kCqOverflows);
         fail(qp, EventType::kQpFatal);
     }
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cx3emu/datapath/completion_queue.hpp"
+#include "cx3emu/datapath/diagnostics.hpp"
 #include "cx3emu/datapath/queue_pair.hpp"
 #include "cx3emu/datapath/steering.hpp"
 
@@ -57,6 +58,7 @@ public:
     ObjectTable<SharedReceiveQueue> srqs;
     ObjectTable<QueuePair> qps;
     std::unique_ptr<Steering> steering;
+    Diagnostics diagnostics;
     // QP0 of ports 1 and 2, then QP1 of each, have the four numbers from here.
     uint32_t special_qp_base = 0;
 

@@ -40,6 +40,7 @@ Duration rnr_delay(unsigned code) {
 }
 
 Outcome wait_for_receiver(Hca& hca, QueuePair& qp, uint8_t timer_code) {
+    hca.diagnostics.count(Diagnostic::kRnrNaksReceived);
     const unsigned allowed = qpc::kRnrRetryCount.get(qp.context);
     if (allowed != kRetryForever && qp.rnr_retries >= allowed) {
         return Outcome::failed(Syndrome::kRnrRetriesExceeded);

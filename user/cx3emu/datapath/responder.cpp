@@ -70,6 +70,7 @@ void count_traffic(Hca& hca, const Packet& packet) {
 void receive_datagram(Hca& hca, QueuePair& qp, const Port& port, const Packet& packet) {
     const auto request = take_receive(hca, qp);
     if (!request) {
+        hca.diagnostics.count(Diagnostic::kDatagramsDiscarded);
         return;
     }
     // Without a global route the room for one stays as it was.
@@ -109,17 +110,18 @@ void receive_multicast(Hca& hca, Port& port, const Packet& packet, bool looped_b
     }
 }
 
-Reply not_ready(const QueuePair& qp) {
+Reply not_ready(Hca& hca, const QueuePair& qp) {
     if (qp.state == QpState::kError) {
         return {Reply::kOperationError};
     }
+    hca.diagnostics.count(Diagnostic::kRnrNaksSent);
     return {Reply::kNotReady, static_cast<uint8_t>(qpc::kRnrTimer.get(qp.context))};
 }
 
 Reply serve_send(Hca& hca, QueuePair& qp, const Port& port, const Packet& packet) {
     const auto request = take_receive(hca, qp);
     if (!request) {
-        return not_ready(qp);
+        return not_ready(hca, qp);
     }
     if (packet.invalidate_key) {
         try {
@@ -156,7 +158,7 @@ Reply serve_write(Hca& hca, QueuePair& qp, const Port& port, const Packet& packe
     }
     const auto request = take_receive(hca, qp);
     if (!request) {
-        return not_ready(qp);
+        return not_ready(hca, qp);
     }
     target.write(0, *packet.payload);
     Completion completion = arrival(qp, port, packet, request->index());
@@ -213,6 +215,8 @@ Reply serve(Hca& hca, QueuePair& qp, const Port& port, const Packet& packet) {
             return {};
         }
         const bool invalid = error.mistake == Mistake::bad_request;
+        hca.diagnostics.count(invalid ? Diagnostic::kInvalidRequestsReceived
+                                      : Diagnostic::kAccessViolations);
         hca.fail(qp, invalid ? EventType::kInvalidRequest : EventType::kAccessViolation);
         return {invalid ? Reply::kInvalidRequest : Reply::kAccessError};
     }
@@ -226,6 +230,7 @@ Reply receive_connected(Hca& hca, QueuePair& qp, const Port& port, const Packet&
     // No acknowledgement is ever lost here, so an unexpected number is never a duplicate.
     if (packet.service == Service::kRc && packet.psn != qpc::kNextReceivePsn.get(qp.context)) {
         hca.board.counters.note("receive", {Mistake::bad_psn, "out of sequence", packet.psn});
+        hca.diagnostics.count(Diagnostic::kOutOfSequence);
         return {};
     }
     if (!std::exchange(qp.established, true) && qp.state == QpState::kRtr) {

@@ -126,7 +126,7 @@ void read_steering(const Call& call, ConstBytes inbox, Profile& profile) {
 void init_hca(Call& call) {
     constexpr uint8_t kVersion = 2;
     require_closed(call);
-    const auto inbox = call.inbox<0x200>();
+    const auto inbox = call.inbox<decltype(FirmwareState::hca_parameters)>();
     require(Byte(0x00).get(inbox) == kVersion, Mistake::bad_parameter, "mailbox version", inbox[0]);
     require(!Be32(0x14).bit(1).is_set(inbox), Mistake::bad_parameter, "big-endian host", 0);
     require(!Be32(0x58).is_set(inbox), Mistake::bad_parameter, "large CQ or EQ entries", 0);
@@ -141,6 +141,11 @@ void init_hca(Call& call) {
     profile.mtt_base = Be64(0x100).get(inbox);
     read_steering(call, inbox, profile);
     call.state.hca = std::make_unique<Hca>(call.board, profile);
+    call.state.hca_parameters = inbox;
+}
+
+void query_hca(Call& call) {
+    call.reply(call.state.hca_parameters);
 }
 
 void close_hca(Call& call) {
@@ -149,7 +154,7 @@ void close_hca(Call& call) {
 
 void do_nothing(Call& /*call*/) {}
 
-constexpr std::array<CommandType, 11> kBootCommands{{
+constexpr std::array<CommandType, 12> kBootCommands{{
     {0xfff, "MAP_FA", Stage::kReset, map_firmware_area},
     {0xffe, "UNMAP_FA", Stage::kReset, unmap_firmware_area},
     {0xff6, "RUN_FW", Stage::kFirmwareMapped, run_firmware},
@@ -160,6 +165,7 @@ constexpr std::array<CommandType, 11> kBootCommands{{
     {0xff9, "UNMAP_ICM", Stage::kRunning, unmap_icm},
     {0x007, "INIT_HCA", Stage::kRunning, init_hca},
     {0x008, "CLOSE_HCA", Stage::kOpen, close_hca},
+    {0x00b, "QUERY_HCA", Stage::kOpen, query_hca},
     {0x031, "NOP", Stage::kReset, do_nothing},
 }};
 

@@ -43,6 +43,7 @@ struct FirmwareState {
 
     Stage boot_stage = Stage::kReset;
     std::unique_ptr<Hca> hca;
+    std::array<uint8_t, 0x200> hca_parameters{};  // as INIT_HCA gave them
 };
 
 // A command in progress. Its handler throws GuestError to refuse it.

@@ -146,7 +146,11 @@ void configure_special_qps(Call& call) {
     call.hca().special_qp_base = addressed_qpn(call);
 }
 
-constexpr std::array<CommandType, 13> kQpCommands{{
+void report_diagnostics(Call& call) {
+    call.reply(call.hca().diagnostics.report());
+}
+
+constexpr std::array<CommandType, 14> kQpCommands{{
     {0x019, "RST2INIT_QP", Stage::kOpen, create_qp},
     {0x02d, "INIT2INIT_QP", Stage::kOpen, move_qp<QpState::kInit, QpState::kInit>},
     {0x01a, "INIT2RTR_QP", Stage::kOpen, move_qp<QpState::kInit, QpState::kRtr>},
@@ -160,6 +164,7 @@ constexpr std::array<CommandType, 13> kQpCommands{{
     {0x021, "2RST_QP", Stage::kOpen, reset_qp},
     {0x022, "QUERY_QP", Stage::kOpen, query_qp},
     {0x023, "CONF_SPECIAL_QP", Stage::kOpen, configure_special_qps},
+    {0x030, "DIAG_RPRT", Stage::kOpen, report_diagnostics},
 }};
 
 }  // namespace
