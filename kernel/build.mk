@@ -44,7 +44,7 @@ $(BUILD)/stamp/sparse-%: $(BUILD)/stamp/module-%
 	@touch $@
 
 # Ignored: the TRACE_EVENT layout that every trace header has, in that file alone.
-checkpatch = $(CACHE)/linux-6.12/source/scripts/checkpatch.pl --no-tree --quiet --terse \
+checkpatch = $(CACHE)/linux-6.12/source/scripts/checkpatch.pl --no-tree --quiet --terse --no-summary \
 	--show-types --strict --file
 lint-kernel: $(BUILD)/stamp/sparse-6.1 $(CACHE)/linux-6.12/release
 	$(call say,CHECK,checkpatch)

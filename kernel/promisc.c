@@ -142,8 +142,8 @@ typedef int (*group_step)(struct mcg_table *table, struct promisc_qp *qp, u32 in
 			  struct mlx4_mgm *entry);
 
 /* Reads each group that @qp covers and has not joined, and hands it to @step. */
-static int for_each_group(struct mcg_table *table, struct promisc_qp *qp, group_step step,
-			  bool stop_at_error)
+static int visit_groups(struct mcg_table *table, struct promisc_qp *qp, group_step step,
+			bool stop_at_error)
 {
 	int first_err = 0, err;
 	u32 index;
@@ -223,7 +223,7 @@ static void forget(struct promisc_qp *qp)
 /* If the card fails us, the record stays: its leftovers must not pass for joins. */
 static int withdraw(struct mcg_table *table, struct promisc_qp *qp)
 {
-	int err = for_each_group(table, qp, stop_listening, false);
+	int err = visit_groups(table, qp, stop_listening, false);
 
 	if (!err)
 		forget(qp);
@@ -243,7 +243,7 @@ static struct promisc_qp *enrol(struct mcg_table *table, u8 port, enum mlx4_stee
 	qp->port = port;
 	qp->steer = steer;
 
-	err = for_each_group(table, qp, survey, true);
+	err = visit_groups(table, qp, survey, true);
 	if (err) {
 		kvfree(qp);
 		return ERR_PTR(err);
@@ -261,7 +261,7 @@ static int add_locked(struct mcg_table *table, u8 port, enum mlx4_steer_type ste
 		return PTR_ERR(qp);
 	if (qp->active)
 		return 0;
-	err = for_each_group(table, qp, start_listening, true) ?: set_active(table, qp, true);
+	err = visit_groups(table, qp, start_listening, true) ?: set_active(table, qp, true);
 	if (err)
 		withdraw(table, qp);
 	return err;
@@ -281,8 +281,7 @@ static int remove_locked(struct mcg_table *table, u8 port, enum mlx4_steer_type 
 	return err ?: withdraw(table, qp);
 }
 
-static int change(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u32 qpn,
-		  typeof(add_locked) *how)
+int mcg_promisc_set(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u32 qpn, bool on)
 {
 	struct mcg_table *table = mcg_table_lock(dev);
 	int err = -EINVAL;
@@ -290,20 +289,12 @@ static int change(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u3
 	if (!table)
 		return -ENODEV;
 	/* A VF chooses all three values. */
+	qpn &= MGM_QPN_MASK;
 	if (mcg_table_has_port(table, port) && (u32)steer < MLX4_NUM_STEERS)
-		err = how(table, port, steer, qpn & MGM_QPN_MASK);
+		err = on ? add_locked(table, port, steer, qpn) :
+			   remove_locked(table, port, steer, qpn);
 	mcg_table_unlock(table);
 	return err;
-}
-
-int mcg_promisc_add(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u32 qpn)
-{
-	return change(dev, port, steer, qpn, add_locked);
-}
-
-int mcg_promisc_remove(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u32 qpn)
-{
-	return change(dev, port, steer, qpn, remove_locked);
 }
 
 void mcg_promisc_forget_all(struct mcg_table *table)

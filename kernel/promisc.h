@@ -4,8 +4,7 @@
 
 #include "table.h"
 
-int mcg_promisc_add(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u32 qpn);
-int mcg_promisc_remove(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u32 qpn);
+int mcg_promisc_set(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u32 qpn, bool on);
 void mcg_promisc_forget_all(struct mcg_table *table);
 
 /* For attach and detach, with the table locked. A group is named by its index. */

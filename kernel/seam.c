@@ -6,24 +6,10 @@
 #include "attach.h"
 #include "compat.h"
 #include "devlink.h"
+#include "hooks.h"
 #include "netlink.h"
 #include "promisc.h"
 #include "sizing.h"
-
-/* Each takes its type from the function that it stands in for. */
-typeof(__pci_register_driver) mcg_hook_register_driver;
-typeof(pci_unregister_driver) mcg_hook_unregister_driver;
-typeof(mlx4_crdump_init) mcg_hook_crdump_init;
-typeof(mlx4_crdump_end) mcg_hook_crdump_end;
-typeof(devl_param_driverinit_value_get) mcg_hook_driverinit_value_get;
-typeof(mlx4_make_profile) mcg_hook_make_profile;
-typeof(mlx4_init_icm_table) mcg_hook_init_icm_table;
-typeof(mlx4_INIT_HCA) mcg_hook_init_hca;
-typeof(mlx4_init_mcg_table) mcg_hook_init_mcg_table;
-typeof(mlx4_register_device) mcg_hook_register_device;
-typeof(mlx4_cleanup_mcg_table) mcg_hook_cleanup_mcg_table;
-typeof(_dev_printk) mcg_hook_debug_line;
-typeof(mlx4_multicast_attach) mcg_stock_multicast_attach;
 
 int mcg_hook_register_driver(struct pci_driver *driver, struct module *owner, const char *name)
 {
@@ -188,18 +174,11 @@ int mlx4_multicast_attach(struct mlx4_dev *dev, struct mlx4_qp *qp, u8 gid[16], 
 
 #define PROMISC_PORT_SHIFT	62
 
-static int change_promisc(struct mlx4_dev *dev, int port, enum mlx4_steer_type steer, u32 qpn,
-			  bool add)
-{
-	return add ? mcg_promisc_add(dev, port, steer, qpn) :
-		     mcg_promisc_remove(dev, port, steer, qpn);
-}
-
 /* Under SR-IOV every function, the host's too, asks through mlx4_PROMISC_wrapper(). */
 static int ask_promisc(struct mlx4_dev *dev, u8 port, enum mlx4_steer_type steer, u32 qpn, bool add)
 {
 	if (!mlx4_is_mfunc(dev))
-		return change_promisc(dev, port, steer, qpn, add);
+		return mcg_promisc_set(dev, port, steer, qpn, add);
 	return mlx4_cmd(dev, (u64)port << PROMISC_PORT_SHIFT | qpn, steer, add, MLX4_CMD_PROMISC,
 			MLX4_CMD_TIME_CLASS_A, MLX4_CMD_WRAPPED);
 }
@@ -215,8 +194,8 @@ int mlx4_PROMISC_wrapper(struct mlx4_dev *dev, int slave, struct mlx4_vhcr *vhcr
 	/* No function may see another's unicast. As in the stock driver, it is not told. */
 	if (vhcr->in_modifier == MLX4_UC_STEER)
 		return 0;
-	return change_promisc(dev, port, vhcr->in_modifier, lower_32_bits(vhcr->in_param),
-			      vhcr->op_modifier);
+	return mcg_promisc_set(dev, port, vhcr->in_modifier, lower_32_bits(vhcr->in_param),
+			       vhcr->op_modifier);
 }
 
 int mlx4_multicast_promisc_add(struct mlx4_dev *dev, u32 qpn, u8 port)

@@ -73,7 +73,7 @@ script_dirs = $(wildcard .ci kernel selftests user debian)
 scripts_with = $(shell grep -rlIE -m1 '$1' $(script_dirs) --exclude-dir='*.corpus' --exclude='*.mk' --exclude='*pp')
 lint-scripts:
 	$(call say,CHECK,shellcheck)
-	$(Q)shellcheck -x -P SCRIPTDIR $(call scripts_with,^.!/bin/(ba)?sh|^. shellcheck shell=)
+	$(Q)shellcheck -f gcc -x -P SCRIPTDIR $(call scripts_with,^.!/bin/(ba)?sh|^. shellcheck shell=)
 	$(call say,CHECK,mypy)
 	$(Q)MYPYPATH=selftests/vm /usr/bin/mypy --strict --scripts-are-modules --no-error-summary \
 		--cache-dir $(BUILD)/mypy $(sort $(call scripts_with,^.!/usr/bin/python3) \

@@ -133,5 +133,7 @@ cases=(
 names=("${cases[@]% *}")
 if [ "$(cat /run/guest/driver 2>/dev/null)" = stock ]; then
 	run_cases "${names[@]}"
+else
+	run_cases "${names[@]/#/with_cache 0 }" "${names[@]/#/with_cache 1 }" \
+		"${cases[@]/#/fails_on_stock }"
 fi
-run_cases "${names[@]/#/with_cache 0 }" "${names[@]/#/with_cache 1 }" "${cases[@]/#/fails_on_stock }"

@@ -37,7 +37,7 @@ two_cards_differ() {
 	need_emulator
 	# Recovery keeps what is in force, and does not apply what is pending.
 	set_param log_mcg_size 11
-	crash_and_recover 0
+	crash_and_recover
 	expect_shape 512 8192 0
 	expect_shape 256 1024 1
 	expect_capacity 120 0

@@ -129,7 +129,6 @@ run_cases() {
 		fi
 		rm -rf "$scratch"
 	done
-	[ $failed = 0 ] || exit $KSFT_FAIL
-	[ $skipped -lt $number ] || [ $number = 0 ] || exit $KSFT_SKIP
-	exit 0
+	[ $failed = 0 ] || return $KSFT_FAIL
+	[ $skipped -lt $number ] || [ $number = 0 ] || return $KSFT_SKIP
 }

@@ -36,7 +36,7 @@ word() {
 }
 
 table_summary() {
-	"$client" table "${pci[${1:-0}]}"
+	"$client" table "${pci[0]}"
 }
 
 # The groups that the card itself would find: INDEX GID PROTOCOL QPN,...
@@ -102,8 +102,8 @@ table_commands() {
 # Waits for the driver to come back from a fatal error.
 crash_and_recover() {
 	mark_log
-	cx3ctl "${1:-0}" fatal
-	wait_for logged "${pci[${1:-0}]}: mlx4_restart_one was ended, ret=0"
+	cx3ctl 0 fatal
+	wait_for logged "${pci[0]}: mlx4_restart_one was ended, ret=0"
 	wait_for have_verbs_devices
 }
 

@@ -26,12 +26,12 @@ step() {
 	shift 4
 	if [ -z "${model[$key]:-}" ]; then
 		drive "$add" "$@"
-		[ "$result" != "1 0" ] || model[$key]=1
+		[ "$result" != "1 0" ] || model["$key"]=1
 		[ "$result" = "1 0" ] || [ "$add" != promisc_add ] || finish_removal "$@"
 	else
 		drive "$remove" "$@"
 		[ "$result" = "1 0" ] || [ "$remove" != promisc_remove ] || finish_removal "$@"
-		[ "$result" != "1 0" ] || model[$key]=
+		[ "$result" != "1 0" ] || model["$key"]=
 	fi
 }
 

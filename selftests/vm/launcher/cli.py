@@ -61,7 +61,8 @@ def main() -> int:
         with ExitStack() as stack:
             if not command and sys.stdin.isatty():
                 stack.callback(termios.tcsetattr, 0, termios.TCSANOW, termios.tcgetattr(0))
-            return watch(guest, stack.enter_context(machine.start(guest)), given.card_log)
+            status = watch(guest, stack.enter_context(machine.start(guest)), given.card_log)
+        return status
     except LaunchError as error:
         print(f"{options.prog}: {error}", file=sys.stderr)
         return GUEST_FAILED

@@ -152,6 +152,6 @@ def start(guest: Guest) -> Iterator[Machine]:
         core = claim_core(stack.enter_context(socket.socket(socket.AF_UNIX)))
         channels["host"], log = socket.socketpair()
         with log:
-            card = emulator and stack.enter_context(emulator.running(core, log.fileno(), False))
+            card = stack.enter_context(emulator.running(core, log.fileno(), False)) if emulator else None
             stack.enter_context(qemu.running(core, log.fileno(), interactive))
         yield Machine(channels, card)
