@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "lib/host/strings.hpp"
+#include "lib/text/paste.hpp"
 #include "mcgtool/cli/completion.hpp"
 #include "mcgtool/cli/parser.hpp"
 #include "mcgtool/commands.hpp"
@@ -27,7 +28,7 @@ void may_refuse(Parse parse) {
 
 // Whatever the file held, the new setting must be the one that a reader finds.
 void set_in(std::string_view file) {
-    mcg::Settings settings(file);
+    mcg::Settings settings(mcg::plain_text(file).value_or(""));
     settings.set({{mcg::kEntriesParameter, "15"}}, {});
     const mcg::Settings reread(settings.content().value_or(""));
     const auto assignments = mcg::with_settings({}, "", reread.options());

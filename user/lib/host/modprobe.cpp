@@ -2,6 +2,7 @@
 #include "lib/host/modprobe.hpp"
 
 #include <libkmod.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,10 @@
 #include <map>
 #include <memory>
 #include <new>
+
+#include "lib/host/file_descriptor.hpp"
+#include "lib/host/strings.hpp"
+#include "lib/text/paste.hpp"
 
 namespace mcg {
 namespace {
@@ -56,6 +61,20 @@ Directives read_directives(const std::string& module, const char* file) {
     return {directives_for(module, kmod_config_get_options(context.get())),
             directives_for(module, kmod_config_get_blacklists(context.get())).size(),
             directives_for(module, kmod_config_get_install_commands(context.get())).size()};
+}
+
+// Has libkmod read a plain copy of the file, and compares.
+bool is_misread(const std::string& module, const std::string& file, const Directives& found) {
+    const std::string content = Sysfs().text(file).value_or("") + '\n';
+    const std::string plain = plain_text(content).value_or(content);
+    if (plain == content) {
+        return false;
+    }
+    const FileDescriptor copy(memfd_create("modprobe.conf", MFD_CLOEXEC));
+    const std::string path = "/proc/self/fd/" + std::to_string(copy.get());
+    return write(copy.get(), plain.data(), plain.size()) > 0 && Sysfs().exists(path) &&
+           split_kernel_arguments(join(read_directives(module, path.c_str()).options, " ")) !=
+               split_kernel_arguments(join(found.options, " "));
 }
 
 void assign_all(ModuleConfig& config, std::vector<KernelArgument> arguments,
@@ -109,6 +128,9 @@ ModuleConfig read_module_config(const std::string& module, const Sysfs& root) {
         const Directives found = read_directives(module, file.c_str());
         for (std::size_t i = 0; i + command_line.options.size() < found.options.size(); ++i) {
             assign_all(config, split_kernel_arguments(found.options[i]), file);
+        }
+        if (is_misread(module, file, found)) {
+            config.misread.push_back(file);
         }
         if (found.blacklists > command_line.blacklists) {
             config.blacklisted_in.push_back(file);

@@ -33,6 +33,8 @@ struct ModuleConfig {
     std::vector<std::string> blacklisted_in;
     std::vector<std::string> install_command_in;
     std::vector<std::string> unreadable;
+    // Files that set other options than they appear to, as after an editor on Windows.
+    std::vector<std::string> misread;
 };
 
 // What modprobe would pass to the module. libkmod reads each file and the kernel command line.

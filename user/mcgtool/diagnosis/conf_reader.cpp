@@ -8,8 +8,8 @@
 
 #include "lib/host/strings.hpp"
 #include "lib/report/error.hpp"
+#include "lib/text/line_reader.hpp"
 #include "mcgtool/diagnosis/advice.hpp"
-#include "mcgtool/diagnosis/line_reader.hpp"
 #include "mcgtool/tuning/parameters.hpp"
 
 namespace mcg {
@@ -144,9 +144,10 @@ void ConfReader::append(std::string_view text) {
     if (!pending_) {
         return;
     }
-    const std::string_view margin = trimmed(pending_->margin);
-    if (!margin.empty() && is_one_of(margin.back(), "`\"'") &&
-        trimmed(text).ends_with(margin.back())) {
+    // A quotation ends the line, as in a sentence or in: echo "options ..." > FILE
+    if (const std::string_view margin = trimmed(pending_->margin); margin.ends_with('`')) {
+        text = text.substr(0, text.find('`'));
+    } else if (margin.ends_with('"') || margin.ends_with('\'')) {
         text = text.substr(0, text.rfind(margin.back()));
     }
     pending_->continued = false;

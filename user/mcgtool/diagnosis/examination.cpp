@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "lib/host/strings.hpp"
+#include "lib/text/line_reader.hpp"
+#include "lib/text/paste.hpp"
 #include "mcgtool/diagnosis/conf_reader.hpp"
-#include "mcgtool/diagnosis/line_reader.hpp"
 #include "mcgtool/diagnosis/option_checks.hpp"
-#include "mcgtool/diagnosis/paste.hpp"
 
 namespace mcg {
 

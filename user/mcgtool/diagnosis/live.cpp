@@ -121,8 +121,7 @@ void check_driver(const HostFacts& host, Findings& findings) {
             vendor_driver().seen_in({"/sys/module/mlx4_core/version", 0, "a vendor's version"}));
     }
     for (const std::string& name : host.pending) {
-        // Options given to modprobe by hand are a choice. One in a file that is not in force is
-        // not.
+        // An option given by hand is a choice. One in a file that is not in force is a fault.
         const Assignment* wanted = last_assignment(host.config.assignments, name);
         findings.add(
             Finding{"reload-needed", wanted != nullptr ? Severity::warning : Severity::info,
@@ -150,6 +149,13 @@ void check_driver(const HostFacts& host, Findings& findings) {
     }
     for (const std::string& source : host.config.blacklisted_in) {
         findings.add(driver_blacklisted().seen_in({source, 0, "blacklist mlx4_core"}));
+    }
+    for (const std::string& file : host.config.misread) {
+        findings.add(Finding{"misread-conf", Severity::warning,
+                             "modprobe does not take from this file the options that it appears "
+                             "to set. An editor or a paste has changed its bytes.",
+                             "Save it as plain ASCII with LF line ends."}
+                         .seen_in({file, 0, "odd line ends, encoding or characters"}));
     }
     if (host.cards.empty() && host.idle_cards.empty()) {
         findings.add({"no-card", Severity::info, "This host has no ConnectX-2 or ConnectX-3 card.",
@@ -210,6 +216,7 @@ Findings examine_host(const HostFacts& host) {
     }
     ModuleConfig unreported = host.config;
     unreported.blacklisted_in.clear();
+    unreported.misread.clear();
     for (const std::string& caveat : config_caveats(unreported)) {
         findings.note(caveat);
     }

@@ -32,6 +32,15 @@ std::vector<std::string_view> all_phrases() {
     return phrases;
 }
 
+// rsyslog folds repeats itself: "message repeated 5 times: [ ... ]".
+std::uint64_t occurrences_in(std::string_view line) {
+    constexpr std::string_view kFolded = "message repeated ";
+    const std::size_t at = line.find(kFolded);
+    const std::string_view rest =
+        at == std::string_view::npos ? "" : line.substr(at + kFolded.size(), 9);
+    return parse_unsigned(rest.substr(0, rest.find(' '))).value_or(1);
+}
+
 }  // namespace
 
 void Observations::absorb(const Observations& other) {
@@ -81,6 +90,7 @@ void LogReader::on_match(const PhraseMatch& match) {
     const Speaker speaker = speaker_before(match.before);
     if (auto finding =
             rule.applies_to(speaker) ? rule.finding(match.fields, speaker) : std::nullopt) {
+        finding->count = occurrences_in(match.lines);
         seen_.findings.add(std::move(*finding).seen_in(evidence_in(match)).on(speaker.pci_address));
     }
 }

@@ -13,6 +13,7 @@
 #include "lib/host/owned_file.hpp"
 #include "lib/host/strings.hpp"
 #include "lib/report/escape.hpp"
+#include "lib/text/paste.hpp"
 #include "mcgtool/tuning/config_view.hpp"
 #include "mcgtool/tuning/parameters.hpp"
 #include "mcgtool/tuning/settings.hpp"
@@ -196,9 +197,15 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
     ModuleConfig others = read_module_config(kCoreModule, root);
     std::erase_if(others.assignments,
                   [](const Assignment& each) { return base_name(each.source) == kSettingsFile; });
+    std::erase(others.misread, file.path());
 
     const auto before = file.read();
-    Settings settings(before.value_or(""));
+    const auto plain = plain_text(before.value_or(""));
+    if (!plain) {
+        throw Error(ExitStatus::bad_usage,
+                    fmt::format("{} is not text. Move it away and try again.", file.path()));
+    }
+    Settings settings(*plain);
     if (change.set.empty()) {
         settings.unset(change.unset);
     } else {

@@ -93,6 +93,9 @@ std::vector<std::string> config_caveats(const ModuleConfig& config) {
         }
     };
     add_for(config.unreadable, " cannot be read, and may set more. Run this as root.");
+    add_for(config.misread,
+            " has line ends, an encoding or characters that modprobe misreads, so it does not set "
+            "what it appears to. Save it as plain ASCII with LF line ends.");
     add_for(config.install_command_in,
             " loads mlx4_core with a command of its own, which may pass other options.");
     add_for(config.blacklisted_in, " blacklists mlx4_core, so it is not loaded at boot.");

@@ -84,8 +84,6 @@ std::vector<std::string> parse_setting_names(const std::vector<std::string>& wor
 }
 
 Settings::Settings(std::string_view content) {
-    // An editor's byte-order mark would hide the first line from modprobe.
-    content.remove_prefix(content.starts_with("\xef\xbb\xbf") ? 3 : 0);
     while (!content.empty()) {
         const std::string_view start = content;
         const std::string line = take_logical_line(content);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,5 +11,8 @@ namespace mcg {
 // dashes and spaces, invisible characters, and the escapes of HTML and syslog. A byte that is not
 // UTF-8 is read as Windows-1252. Returns the line itself or a view of the scratch string.
 std::string_view undo_paste(std::string_view line, std::string& scratch);
+
+// The same for a small file, in any encoding and with any line ends. Absent if it is not text.
+std::optional<std::string> plain_text(std::string_view content);
 
 }  // namespace mcg

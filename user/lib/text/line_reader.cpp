@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "mcgtool/diagnosis/line_reader.hpp"
+#include "lib/text/line_reader.hpp"
 
 #include <fmt/core.h>
 #include <iconv.h>

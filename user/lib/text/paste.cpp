@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "mcgtool/diagnosis/paste.hpp"
+#include "lib/text/paste.hpp"
 
 #include <algorithm>
 #include <array>
 #include <optional>
 
+#include "lib/report/error.hpp"
 #include "lib/report/escape.hpp"
+#include "lib/text/line_reader.hpp"
 
 namespace mcg {
 namespace {
@@ -117,6 +119,21 @@ std::string_view undo_paste(std::string_view line, std::string& scratch) {
         run = plain_run(line);
     }
     return scratch += line;
+}
+
+std::optional<std::string> plain_text(std::string_view content) {
+    std::string plain;
+    std::string scratch;
+    LineReader reader("", [&](std::string_view line, std::uint64_t) {
+        plain.append(undo_paste(line, scratch)).append(1, '\n');
+    });
+    try {
+        reader.feed(content);
+        reader.finish();
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+    return plain;
 }
 
 }  // namespace mcg
