@@ -15,6 +15,7 @@ uint64_t spinning_turns() {
     return turns;
 }
 
+// Lets a sibling thread, or under a hypervisor another virtual CPU, have the core.
 void relax_cpu() {
 #if defined(__x86_64__) || defined(__i386__)
     __builtin_ia32_pause();
@@ -24,8 +25,8 @@ void relax_cpu() {
 }  // namespace
 
 bool Patience::wait() {
+    relax_cpu();
     if (++idle_turns_ < spinning_turns()) {
-        relax_cpu();
         return true;
     }
     const Clock::time_point now = Clock::now();

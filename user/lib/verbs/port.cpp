@@ -40,11 +40,16 @@ Handle<ibv_context> open_verbs_device(const std::string& name) {
                             name));
 }
 
+// Not if_nametoindex(): for an unknown name it makes the kernel run modprobe.
+std::optional<uint64_t> interface_index(const std::string& name) {
+    return Sysfs().number("/sys/class/net/" + name + "/ifindex");
+}
+
 }  // namespace
 
 Port::Port(const PortChoice& choice)
     : device_(find_verbs_device(choice.device)), context_(open_verbs_device(device_.verbs_name)) {
-    if (choice.device && if_nametoindex(choice.device->c_str()) != 0) {
+    if (choice.device && interface_index(*choice.device)) {
         named_interface_ = *choice.device;
     }
     if (const int error = ibv_query_device(context(), &limits_)) {
@@ -92,7 +97,7 @@ void Port::read_sources(std::optional<uint8_t> gid_index) {
                                 name(), *gid_index));
     }
     // A user who names a VLAN means its addresses.
-    const uint32_t named = if_nametoindex(named_interface_.c_str());
+    const std::optional<uint64_t> named = interface_index(named_interface_);
     std::stable_partition(sources_.begin(), sources_.end(),
                           [named](const SourceGid& source) { return source.interface == named; });
 }
