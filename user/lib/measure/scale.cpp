@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "lib/host/strings.hpp"
@@ -16,10 +14,12 @@ constexpr uint32_t kEndpointsPerExchange = 64;
 constexpr size_t kMostSendsInFlight = 128;
 constexpr auto kWaitForSurplus = std::chrono::milliseconds(20);
 
+// From the page tables. The kernel's quicker counters, as in statm, lag by hundreds of kilobytes.
 uint64_t resident_bytes() {
-    const std::string statm = Sysfs().text("/proc/self/statm").value_or("");
-    const std::vector<std::string_view> pages = split(statm, " ");
-    return pages.size() > 1 ? parse_unsigned(pages[1]).value_or(0) * sysconf(_SC_PAGESIZE) : 0;
+    const std::string rollup = Sysfs().text("/proc/self/smaps_rollup").value_or("");
+    const std::vector<std::string_view> words = split(rollup, " \n");
+    const auto label = std::find(words.begin(), words.end(), "Rss:");
+    return words.end() - label > 1 ? parse_unsigned(label[1]).value_or(0) * 1024 : 0;
 }
 
 EndpointShape scale_shape(const VerbsEnd& end) {
