@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# mcgtool on a device that is no mlx4.
+
+# shellcheck source=selftests/mlx4_mcg/lib_traffic.sh
+. "$(dirname "$0")/lib_traffic.sh"
+
+multicast_holds() {
+	add_soft_roce
+	run mcgtool -j attach rxe0
+	expect_status 0
+	expect_json '[.advertised, .attached, .delivered, .stopped_by]' '[56,56,56,"group-full"]'
+	run mcgtool attach soft0 --qps 57
+	expect_status 1
+	expect_contains "$out" "This device has no setting"
+	run mcgtool -j attach rxe0 --join --group 239.1.2.3 --qps 3 --force
+	expect_status 0
+	expect_json '[.group, .delivered]' '["::ffff:239.1.2.3",3]'
+	run mcgtool stress rxe0 --ops 500
+	expect_status 0
+}
+
+scale_and_bench_hold() {
+	local test
+	add_soft_roce
+	expect_clean scale rxe0 --endpoints 50 --segments 3
+	expect_clean scale rxe0 --endpoints 50 --shared-qp
+	expect_clean scale rxe0 --endpoints 20 --type rc --size 5000
+	for test in ud send write read; do
+		expect_moves 100 1000 $test rxe0 --verify
+	done
+	expect_rally write rxe0
+	expect_clean bench mcast rxe0 --members 5 --iterations 20 --verify
+}
+
+run_cases multicast_holds scale_and_bench_hold
