@@ -44,3 +44,4 @@ distclean: ## remove the downloads too
 include kernel/build.mk
 include user/build.mk
 include selftests/build.mk
+include debian/build.mk

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The demo, the tests, the benchmarks and the linters.
 
-.PHONY: guest-files test-files kselftests demo test soak bench fuzz lint lint-scripts docs
+.PHONY: guest-files test-files kselftests demo test test-debug test-install soak bench fuzz lint lint-scripts docs
 
 guest-files:
 	$(Q)selftests/vm/setup/fetch-guest-packages $(CACHE)
@@ -36,6 +36,31 @@ test: ## all set-up, then the unit tests and the kselftests: [KERNELS=6.1] [TEST
 	$(call need,$(test_packages))
 	$(Q)$(MAKE) test-files $(unit_tests)
 	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) $(TESTS)
+
+$(CACHE)/linux-debug/release: selftests/vm/debug.config | $(CACHE)/linux-6.12/release
+	$(call say,KERNEL,$(@D))
+	+$(Q)selftests/vm/setup/build-debug-kernel $(CACHE)/linux-6.12/source.tar.xz $(@D)
+$(BUILD)/stamp/module-debug $(BUILD)/stamp/test-module-debug: guest_kbuild =
+
+kselftest_names = $(filter-out lib%,$(basename $(notdir $(wildcard selftests/mlx4_mcg/*.sh))))
+test-debug: ## the kselftests, failed allocations and races under KASAN and lockdep: [TESTS=debug]
+	$(call need,$(guest_packages) gcc flex bison bc libelf-dev)
+	$(Q)$(MAKE) KERNELS=debug test-files
+	$(Q)selftests/run-tests --kernel debug --timeout 7200 $(or $(TESTS),$(kselftest_names) debug)
+
+as_root = $(if $(filter 0,$(shell id -u)),,sudo)
+$(CACHE)/install-root.tar:
+	$(call say,ROOT,$@)
+	@mkdir -p $(@D)
+	$(Q)$(as_root) selftests/install/make-root $@ >$(BUILD)/install-root.log 2>&1 || \
+		{ tail -n 30 $(BUILD)/install-root.log >&2; exit 1; }
+
+test-install: ## install, upgrade and remove the packages in a throw-away root, and boot it each time
+	$(call need,$(guest_packages) $(deb_packages) debootstrap ovmf lintian)
+	$(Q)$(MAKE) deb-files $(BUILD)/cx3emu $(CACHE)/install-root.tar
+	$(Q)lintian --fail-on error,warning $(BUILD)/*.deb
+	$(Q)$(MAKE) deb-files VERSION=$(VERSION).1 DEB_BUILD=all DEB_OUT=$(BUILD)/upgrade
+	$(Q)$(as_root) selftests/install/run $(CACHE)/install-root.tar $(BUILD) $(BUILD)/upgrade
 
 soak: ## 200000 operations under injected faults and 100 loads, on each kernel
 	$(call need,$(guest_packages))

@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -137,9 +137,9 @@ def claim_core(claim: socket.socket) -> int:
 
 
 @contextmanager
-def start(guest: Guest) -> Iterator[Machine]:
+def start(guest: Guest, boot: Callable[[Qemu, Guest], None] = Qemu.boot) -> Iterator[Machine]:
     qemu = Qemu(guest)
-    qemu.boot(guest)
+    boot(qemu, guest)
     channels = {name: qemu.port(name) for name in PORTS}
     channels["console"] = qemu.chardev("console")
     qemu.add("-serial", "chardev:console")

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Installing, and the Debian packages.
+
+PREFIX ?= /usr/local
+DESTDIR ?=
+
+.PHONY: install install-tool install-dkms uninstall deb deb-files
+
+# Through the environment, so that any path stays one word.
+install-tool install-dkms uninstall: export to = $(DESTDIR)$(PREFIX)
+install_packages := $(program_packages) python3-sphinx
+dkms_dir = src/mlx4-mcg-$(VERSION)
+tool_pages = $(patsubst Documentation/man/%.rst,%.8,$(wildcard Documentation/man/mcgtool*.rst))
+completion := share/bash-completion/completions/mcgtool
+
+$(BUILD)/stamp/man: Documentation/conf.py $(wildcard Documentation/man/*.rst)
+	$(call say,SPHINX,$(BUILD)/man)
+	$(Q)/usr/bin/python3 -B -m sphinx -q -b man -D version=$(VERSION) -d $(BUILD)/doctrees \
+		Documentation $(BUILD)/man
+	@mkdir -p $(@D) && touch $@
+
+install: ## mcgtool and the module's source for DKMS: [PREFIX=/usr/local] [DESTDIR=]
+	$(if $(wildcard /etc/debian_version),$(call need,$(install_packages)))
+	$(Q)$(MAKE) install-tool install-dkms
+	@echo "The driver is unchanged. 'mlx4-mcg-dkms sync' builds and installs the module."
+
+install-tool: $(BUILD)/mcgtool $(BUILD)/stamp/man
+	$(call say,INSTALL,mcgtool)
+	$(Q)install -D -t "$$to/bin" $(BUILD)/mcgtool
+	$(Q)install -D -m 644 -t "$$to/share/man/man8" $(tool_pages:%=$(BUILD)/man/%)
+	$(Q)install -D -m 644 user/mcgtool/completion.bash "$$to/$(completion)"
+
+install-dkms: $(BUILD)/stamp/man
+	$(call say,INSTALL,$(dkms_dir))
+	$(Q)install -D -m 644 -t "$$to/$(dkms_dir)" Kbuild kernel/dkms/dkms.conf
+	$(Q)install -D -m 644 -t "$$to/$(dkms_dir)/include" include/*.h
+	$(Q)install -D -m 644 -t "$$to/$(dkms_dir)/kernel" kernel/*.[ch]
+	$(Q)install -D -t "$$to/$(dkms_dir)/kernel/scripts" $(filter-out %.sh,$(wildcard kernel/scripts/*))
+	$(Q)install -m 644 -t "$$to/$(dkms_dir)/kernel/scripts" kernel/scripts/*.sh
+	$(Q)install -D -t "$$to/sbin" kernel/dkms/mlx4-mcg-dkms
+	$(Q)install -D -t "$$to/share/mlx4-mcg" kernel/dkms/kernel-hook
+	$(Q)install -D -m 644 -t "$$to/share/man/man8" $(BUILD)/man/mlx4-mcg-dkms.8
+	$(Q)sed -i 's/@VERSION@/$(VERSION)/' "$$to/sbin/mlx4-mcg-dkms" "$$to/$(dkms_dir)/dkms.conf"
+
+uninstall: ## undo make install, and bring the stock driver back if that one was in use
+	$(Q)if [ -z '$(DESTDIR)' ] && [ /var/lib/dkms/mlx4-mcg/$(VERSION)/source -ef "$$to/$(dkms_dir)" ]; then \
+		"$$to/sbin/mlx4-mcg-dkms" remove; fi
+	$(Q)rm -rf "$$to/$(dkms_dir)" "$$to/share/mlx4-mcg"
+	$(Q)for file in bin/mcgtool sbin/mlx4-mcg-dkms $(completion) \
+		$(addprefix share/man/man8/,$(tool_pages) mlx4-mcg-dkms.8); do rm -f "$$to/$$file"; done
+
+deb_packages := $(install_packages) build-essential debhelper
+
+deb: ## build/mcgtool_*.deb and build/mlx4-mcg-dkms_*.deb
+	$(call need,$(deb_packages))
+	$(Q)$(MAKE) deb-files
+
+# In a copy, since debhelper writes into debian/ and the directory above it.
+# DEB_BUILD=all leaves out mcgtool.
+DEB_BUILD ?= binary
+DEB_OUT ?= $(BUILD)
+deb_work = $(DEB_OUT)/deb
+deb-files:
+	$(call say,DEB,$(DEB_OUT)/*.deb)
+	$(Q)rm -rf $(deb_work) $(DEB_OUT)/*.deb && mkdir -p $(deb_work)/mlx4-mcg
+	$(Q)cp -r Makefile Kbuild $(wildcard README.md) Documentation debian include kernel selftests user \
+		$(deb_work)/mlx4-mcg/
+	$(Q)sed -i '1s/(.*)/($(VERSION))/' $(deb_work)/mlx4-mcg/debian/changelog
+	$(Q)cd $(deb_work)/mlx4-mcg && env -u MAKEFLAGS -u MAKELEVEL -u DESTDIR \
+		dpkg-buildpackage --build=$(DEB_BUILD) --no-sign >../log 2>&1 || { cat ../log >&2; exit 1; }
+	$(Q)mv $(deb_work)/*.deb $(DEB_OUT)/

@@ -1,0 +1,180 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Fails each allocation made beneath one of our functions, in turn.
+
+# shellcheck source=selftests/mlx4_mcg/lib_table.sh
+. "$(dirname "$0")/../mlx4_mcg/lib_table.sh"
+
+injectors=(/sys/kernel/debug/{failslab,fail_page_alloc})
+pci_driver=/sys/bus/pci/drivers/mlx4_core
+
+# set_injectors ATTRIBUTE VALUE
+set_injectors() {
+	local injector
+	for injector in "${injectors[@]}"; do
+		echo "$2" >"$injector/$1"
+	done
+}
+
+# set_range require|reject FUNCTION
+set_range() {
+	local range
+	range=$(sort /proc/kallsyms | awk -v name="$2" '
+		start && !end && $1 != start { end = $1 }
+		$3 == name { start = $1 }
+		END { print start, end }')
+	[ "$range" != " " ] || fail "the kernel has no function $2"
+	set_injectors "$1-start" "0x${range% *}"
+	set_injectors "$1-end" "0x${range#* }"
+}
+
+# Arms the calling shell, or what it then executes.
+arm() {
+	echo "$nth" >/proc/self/fail-nth
+}
+
+# write_armed FILE LINE: sets $status.
+write_armed() {
+	status=0
+	arm
+	echo "$2" 2>/dev/null >"$1" || status=1
+	echo 0 >/proc/self/fail-nth
+}
+
+run_armed() {
+	run bash -c 'echo "$0" >/proc/self/fail-nth && exec "$@"' "$nth" "$@"
+}
+
+injected() {
+	[ "$(<"${injectors[0]}/times")$(<"${injectors[1]}/times")" != 11 ]
+}
+
+# each_allocation FUNCTION STEP [ARG...]: repeats the step until no allocation is left to fail.
+each_allocation() {
+	local nth
+	set_injectors verbose 0
+	set_injectors ignore-gfp-wait N
+	echo 0 >"${injectors[1]}/min-order"
+	echo N >"${injectors[1]}/ignore-gfp-highmem"
+	set_range require "$1"
+	# kmemleak allocates a record for every object.
+	set_range reject __alloc_object
+	for ((nth = 1; ; nth++)); do
+		set_injectors times 1
+		echo "allocation $nth"
+		"${@:2}"
+		injected || break
+	done
+	[ $nth -gt 1 ] || fail "$1 allocated nothing"
+	echo "# failed $((nth - 1)) allocations beneath $1" >&3
+}
+
+# The driver alone, whose probe is then quick.
+core_only() {
+	fresh_table "$@"
+	rmmod mlx4_ib
+	echo 'blacklist mlx4_ib
+blacklist mlx4_en' >/etc/modprobe.d/core-only.conf
+	defer rm /etc/modprobe.d/core-only.conf
+}
+
+probe() {
+	local device=/sys/bus/pci/devices/${pci[0]}
+	[ ! -e "$device/driver" ] || echo "${pci[0]}" >$pci_driver/unbind
+	write_armed $pci_driver/bind "${pci[0]}"
+	if [ "$status" = 0 ]; then
+		expect_drive "4 0" attach ib 1 1 2 100 2
+		expect_eq members "$(card_members)" "1:100,101 2:100,101"
+	else
+		injected || fail "the probe failed by itself"
+		[ ! -e "$device/mcg" ] || fail "the failed probe left its files"
+	fi
+}
+
+at_probe() {
+	core_only log_num_mcg=8 mcg_cache=1
+	each_allocation "$1" probe
+}
+
+load() {
+	unload_driver
+	run_armed modprobe --ignore-install mlx4_core
+	injected || expect_status 0
+	[ "$status" != 0 ] || expect_eq cards "$("$client" cards)" "${pci[0]}"
+}
+
+at_load() {
+	core_only
+	each_allocation genl_register_family load
+}
+
+# Only the cache allocates here, and a join does without it.
+join_and_leave() {
+	local first=$((nth * 10))
+	write_armed $test_module "${pci[0]} attach eth 1 $first 3 100 10"
+	expect_eq "the joins" "$(<$test_module)" "30 0"
+	expect_eq "members on the card" "$(card_members | tr -cd , | wc -c)" 27
+	expect_drive "30 0" detach eth 1 $first 3 100 10
+}
+
+leave() {
+	expect_drive "30 0" attach eth 1 1 3 100 10
+	write_armed $test_module "${pci[0]} detach eth 1 1 3 100 10"
+	expect_eq "the leaves" "$(<$test_module)" "30 0"
+	expect_eq members "$(card_members)" ""
+}
+
+# at_change FUNCTION STEP
+at_change() {
+	card_set hash=collide
+	core_only mcg_cache=1
+	load_test_module
+	each_allocation "$@"
+	expect_consistent
+	expect_words "$(table_summary)" cache_state=1 cache_mismatches=0
+}
+
+listen() {
+	expect_drive "2 0" attach eth 1 1 2 100 1
+	write_armed $test_module "${pci[0]} promisc_add eth 1 200"
+	case $(<$test_module) in
+	"1 0")
+		expect_eq members "$(card_members)" "1:100,200 2:100,200"
+		expect_drive "1 0" promisc_remove eth 1 200
+		;;
+	*) expect_eq "the refusal" "$(<$test_module) $(card_members)" "0 -12 1:100 2:100" ;;
+	esac
+	expect_drive "2 0" detach eth 1 1 2 100 1
+}
+
+# A listener gets the event, or learns that it lost one.
+overfill() {
+	spawn "$client" events >"$scratch/events" 2>&1
+	wait_for grep -q listening "$scratch/events"
+	write_armed $test_module "${pci[0]} attach ib 1 1 1 200 1"
+	expect_eq "the refusal" "$(<$test_module)" "0 -12"
+	wait_for grep -q 'group_full\|ENOBUFS' "$scratch/events"
+	stop "$spawned"
+	rm "$scratch/events"
+}
+
+at_an_event() {
+	core_only log_mcg_size=8
+	expect_drive "56 0" attach ib 1 1 1 100 56
+	each_allocation mcg_netlink_event overfill
+}
+
+ask() {
+	run_armed "$client" "$1" "${pci[0]}"
+	[ "$status" = 0 ] || expect_eq "the error" "$err" ENOMEM
+}
+
+at_a_request() {
+	core_only
+	each_allocation get_table ask table
+}
+
+exec 3>&1
+run_cases "at_probe mcg_card_create" "at_probe mcg_table_create" "at_probe mcg_sizing_map_table" at_load \
+	"at_change mcg_attach join_and_leave" "at_change mcg_detach leave" \
+	"at_change mcg_promisc_add listen" at_an_event at_a_request

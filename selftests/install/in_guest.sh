@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# What the test does in the booted root, which has the packages and no checkout.
+
+# shellcheck source=selftests/mlx4_mcg/lib_ktap.sh
+. /lib_ktap.sh
+scratch=/run
+stock=4.0-0
+
+have_verbs_device() {
+	compgen -G '/dev/infiniband/uverbs*' >/dev/null
+}
+
+# expect_driver stock|VERSION QPS: that one runs, and holds just that many in a group.
+expect_driver() {
+	local version=$stock
+	[ "$1" = stock ] || version+=.mcg.$1
+	expect_eq "the running driver" "$(</sys/module/mlx4_core/version)" "$version"
+	wait_for have_verbs_device
+	run mcgtool -j attach
+	expect_status 0
+	expect_contains "$out" "\"attached\":$2,\"delivered\":$2,\"stopped_by\":\"group-full\""
+}
+
+expect_booted_with() {
+	grep -qx mlx4_core /run/loaded-by-initramfs || fail "the initramfs did not load the driver"
+	expect_driver "$@"
+}
+
+set_size_11() {
+	expect_booted_with "$1" 248
+	mcgtool config set log_mcg_size=11 --update-initramfs
+}
+
+# Into the firmware's db, which the kernel trusts as it does a machine owner's key.
+enrol_dkms_key() {
+	modprobe efivarfs
+	mount -t efivarfs efivarfs /sys/firmware/efi/efivars
+	perl -0777 -ne '
+		$x509 = pack "H*", "a159c0a5e494a74a87b5ab155c2bf072";
+		$entry = "\0" x 16 . $_;
+		syswrite STDOUT, pack("V a16 V3", 7, $x509, 28 + length $entry, 0, length $entry) . $entry or die $!
+	' /var/lib/dkms/mok.pub >/sys/firmware/efi/efivars/db-d719b2cb-3d3a-4596-a3bc-dad00e67656f
+}
+
+fall_back_and_enrol() {
+	run modprobe mlx4_core
+	expect_contains "$err" "Key was rejected"
+	run mlx4-mcg-dkms sync "$(uname -r)"
+	expect_status 1
+	expect_contains "$err" "will load the stock driver: module signatures are enforced"
+	expect_contains "$err" "mokutil --import /var/lib/dkms/mok.pub"
+	modprobe -a mlx4_core mlx4_ib
+	expect_driver stock 504
+	enrol_dkms_key
+}
+
+install_under_enforcement() {
+	expect_booted_with stock 504
+	mlx4-mcg-dkms sync "$(uname -r)"
+	expect_driver stock 504
+}
+
+run_signed() {
+	expect_booted_with "$1" 504
+	expect_eq "enforcement, and the module's taint" \
+		"$(</sys/module/module/parameters/sig_enforce) $(</sys/module/mlx4_core/taint)" "Y O"
+}
+
+remove_while_in_use() {
+	expect_booted_with "$1" 504
+	mcgtool attach --qps 8 --hold 1800 >/dev/null 2>/run/holder &
+	wait_for grep -qi hold /run/holder
+	dpkg --remove mlx4-mcg-dkms
+	# It checks delivery and detaches, which a reload would have spoilt.
+	kill -TERM $!
+	wait $!
+	expect_driver "$1" 504
+}
