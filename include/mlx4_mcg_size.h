@@ -27,26 +27,28 @@
 #define MLX4_MCG_STOCK_LOG_NUM		13
 
 /* An entry is a 32-byte header and four bytes for each QP. */
-static inline MLX4_MCG_CONSTEXPR unsigned int mlx4_mcg_qps_per_group(unsigned int log_size)
+static inline MLX4_MCG_CONSTEXPR unsigned int
+mlx4_mcg_qps_per_group(unsigned int log_size)
 {
 	return 4 * ((1U << log_size) / 16 - 2);
 }
 
-static inline MLX4_MCG_CONSTEXPR unsigned long long mlx4_mcg_icm_bytes(unsigned int log_size,
-						       unsigned int log_num)
+static inline MLX4_MCG_CONSTEXPR unsigned long long
+mlx4_mcg_icm_bytes(unsigned int log_size, unsigned int log_num)
 {
 	return 1ULL << (log_size + log_num);
 }
 
 /* Groups that fit whatever the hash does: one head and every overflow entry. */
-static inline MLX4_MCG_CONSTEXPR unsigned int mlx4_mcg_guaranteed_groups(unsigned int entries)
+static inline MLX4_MCG_CONSTEXPR unsigned int
+mlx4_mcg_guaranteed_groups(unsigned int entries)
 {
 	return entries / 2 + 1;
 }
 
 /* The largest size, up to @log_size, whose group fits @max_qps; at least 7. */
-static inline MLX4_MCG_CONSTEXPR unsigned int mlx4_mcg_fit_log_size(unsigned int log_size,
-						    unsigned int max_qps)
+static inline MLX4_MCG_CONSTEXPR unsigned int
+mlx4_mcg_fit_log_size(unsigned int log_size, unsigned int max_qps)
 {
 	while (log_size > MLX4_MCG_STOCK_LOG_SIZE_MIN &&
 	       mlx4_mcg_qps_per_group(log_size) > max_qps)
