@@ -61,7 +61,10 @@ struct Settings {
     uint64_t max_mcg_table_bytes = 0;
     uint64_t hash_heads = 0;
 
+    // These two take effect at the next reset.
+    bool ethernet = false;
     bool ports_start_active = true;
+
     bool dmfs = false;
     bool drop_deliveries = false;
     Faults faults;

@@ -18,6 +18,7 @@ constexpr size_t kRemoteGid = 0x10;
 constexpr Be32 kRemoteQpn = Be32(0x20).bits(23, 0);
 constexpr Be32 kQkey(0x24);
 constexpr Be32 kUseOwnQkey = kQkey.bit(31);
+constexpr size_t kRemoteMac = 0x2a;
 }  // namespace datagram
 
 void sign(Packet& packet, const QueuePair& qp, const Port& port) {
@@ -25,6 +26,13 @@ void sign(Packet& packet, const QueuePair& qp, const Port& port) {
     packet.pkey = port.pkey(qpc::kPkeyIndex.get(qp.context));
     packet.psn = qpc::kNextSendPsn.get(qp.context);
     packet.mtu = qp.mtu();
+}
+
+// RoCE has MACs in place of LIDs.
+void use_macs(Route& route, const QueuePair& qp, const Port& port, const Mac& destination) {
+    route.slid = route.dlid = 0;
+    route.source_mac = port.mac(qpc::kMacIndex.get(qp.context));
+    route.destination_mac = destination;
 }
 
 }  // namespace
@@ -42,6 +50,9 @@ void address_to_peer(Packet& packet, const QueuePair& qp, const Port& port) {
                                read_array<Gid>(path, qpc::kRemoteGid), qpc::kClassAndFlow.get(path),
                                qpc::kHopLimit.get(path)};
     }
+    if (port.is_ethernet()) {
+        use_macs(packet.route, qp, port, read_array<Mac>(path, qpc::kRemoteMac));
+    }
 }
 
 void address_datagram(Packet& packet, const QueuePair& qp, const Port& port, ConstBytes segment) {
@@ -57,11 +68,14 @@ void address_datagram(Packet& packet, const QueuePair& qp, const Port& port, Con
     packet.route.slid = port.source_lid(datagram::kPathBits.get(segment));
     packet.route.dlid = datagram::kRemoteLid.get(segment);
     packet.route.service_level = datagram::kServiceLevel.get(segment);
-    if (datagram::kHasGrh.is_set(segment)) {
+    if (datagram::kHasGrh.is_set(segment) || port.is_ethernet()) {
         packet.route.global = {port.gid(datagram::kGidIndex.get(segment)),
                                read_array<Gid>(segment, datagram::kRemoteGid),
                                datagram::kClassAndFlow.get(segment),
                                datagram::kHopLimit.get(segment)};
+    }
+    if (port.is_ethernet()) {
+        use_macs(packet.route, qp, port, read_array<Mac>(segment, datagram::kRemoteMac));
     }
 }
 

@@ -45,6 +45,7 @@ constexpr Be32 kPathBits = Be32(0x08).bits(30, 24);
 constexpr Be32 kSourceQpn = Be32(0x08).bits(23, 0);
 constexpr Be16 kServiceLevel = Be16(0x0c).bits(15, 12);
 constexpr Be16 kSourceLid(0x0e);
+constexpr size_t kSourceMac = 0x0e;  // on Ethernet
 constexpr Be32 kByteCount(0x14);
 constexpr Be16 kWqeIndex(0x18);
 constexpr Byte kSyndrome(0x1b);

@@ -61,7 +61,7 @@ FlowTable::Rule FlowTable::parse(ConstBytes rule) {
     } else if (is(flow::kEthernetId, flow::kEthernetSize) &&
                is_exact(match.subspan(flow::kMacMask, sizeof(Mac)))) {
         const auto mac = read_array<Mac>(match, flow::kMac);
-        const Cast cast = (mac[0] & 1) != 0 ? Cast::kMulticast : Cast::kUnicast;
+        const Cast cast = is_multicast_mac(mac) ? Cast::kMulticast : Cast::kUnicast;
         parsed.group = Key(Protocol::kEthernet, ethernet_gid(parsed.port, cast, mac));
     }
     require(parsed.group.has_value(), Mistake::bad_parameter, "unsupported kind of rule", type);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cx3emu/datapath/flow_table.hpp"
+#include "cx3emu/datapath/frame_receive.hpp"
 #include "cx3emu/datapath/mcg_table.hpp"
 #include "cx3emu/datapath/requester.hpp"
 #include "cx3emu/datapath/responder.hpp"
@@ -56,6 +57,12 @@ QueuePair* Hca::find_qp(uint32_t qpn) {
     return qp != nullptr && qp->qpn == qpn ? qp : nullptr;
 }
 
+QueuePair* Hca::find_addressee(const Port& port, uint32_t qpn) {
+    const bool special = qpn < 2;
+    QueuePair* qp = find_qp(special ? special_qp_base + 2 * qpn + port.number() - 1 : qpn);
+    return qp != nullptr && is_special(*qp) == special ? qp : nullptr;
+}
+
 void Hca::doorbell(uint32_t page, uint32_t offset, uint32_t value) {
     const uint32_t eq_offset = offset - kEqDoorbells;
     if (offset == kSendDoorbell) {
@@ -88,7 +95,20 @@ void Hca::arm_cq(uint32_t page, uint32_t command, uint32_t consumer) {
 }
 
 Reply Hca::receive(Port& port, const Packet& packet, bool looped_back) {
+    if (packet.service == Service::kFrame) {
+        receive_frame(*this, port, packet);
+        return {};
+    }
     return respond(*this, port, packet, looped_back);
+}
+
+void Hca::port_changed(const Port& port) {
+    constexpr uint8_t kDown = 1;
+    constexpr uint8_t kActive = 4;
+    Event event(EventType::kPortChange);
+    Byte(3).set(event.entry, port.info.state == PortState::kActive ? kActive : kDown);
+    Byte(12).bits(7, 4).set(event.entry, port.number());
+    events.post(event);
 }
 
 void Hca::complete(QueuePair& qp, const Completion& completion) {

@@ -36,10 +36,16 @@ public:
     // A 32-bit write to a doorbell page, with the value as the driver composed it.
     void doorbell(uint32_t page, uint32_t offset, uint32_t value);
     Reply receive(Port& port, const Packet& packet, bool looped_back) override;
+    void port_changed(const Port& port) override;
 
     // A QP's number has bits above its index in the table once that index has been reused.
     uint32_t qp_index(uint32_t qpn) const { return qpn & (qps.size() - 1); }
     QueuePair* find_qp(uint32_t qpn);
+    bool is_special(const QueuePair& qp) const {
+        return special_qp_base != 0 && qp.qpn - special_qp_base < 2 * Node::kPorts;
+    }
+    // The QP that a packet for this number goes to: 0 and 1 mean the port's own QP0 and QP1.
+    QueuePair* find_addressee(const Port& port, uint32_t qpn);
     Port& port_of(const QueuePair& qp) { return board.node.port(qp.port_number()); }
 
     // A QP whose completion is lost fails.
@@ -64,6 +70,7 @@ public:
 
     // Kept from one message to the next, so that the data path allocates nothing.
     Payload gathered;
+    Payload reframed;
     Payload scattered;
     std::vector<Member> members;
 

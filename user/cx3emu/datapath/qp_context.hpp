@@ -44,6 +44,9 @@ constexpr size_t kRemoteGid = kPath + 0x10;
 constexpr Byte kScheduleQueue(kPath + 0x20);
 constexpr Byte kPortIndex = kScheduleQueue.bit(6);
 constexpr Byte kServiceLevel = kScheduleQueue.bits(5, 2);
+// On Ethernet.
+constexpr Byte kMacIndex = kPathBits;
+constexpr size_t kRemoteMac = kPath + 0x26;
 
 constexpr Be32 kLogInitiatorDepth = Be32(0x70).bits(23, 21);
 constexpr Be32 kRetryCount = Be32(0x70).bits(18, 16);

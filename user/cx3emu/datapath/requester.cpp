@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cx3emu/datapath/addressing.hpp"
+#include "cx3emu/datapath/raw_send.hpp"
 
 namespace cx3 {
 namespace {
@@ -192,8 +193,9 @@ Outcome send_message(Hca& hca, QueuePair& qp, SendRequest& request) {
 
 Outcome execute(Hca& hca, QueuePair& qp, SendRequest& request) {
     constexpr size_t kInvalidateSegmentSize = 32;
-    require(qp.transport() != Transport::kMlx, Mistake::bad_work_request,
-            "sends with the driver's own headers are not supported", qp.qpn);
+    if (qp.transport() == Transport::kMlx) {
+        return Outcome::done(send_raw(hca, qp, request));
+    }
     switch (request.opcode()) {
     case SendOpcode::kNop:
         return Outcome::done();

@@ -21,13 +21,27 @@ Transport transport_for(Service service) {
                                      : Transport::kUd;
 }
 
+// QP1 belongs to every partition of its port, and any other QP to one.
+std::optional<uint8_t> matching_pkey(const QueuePair& qp, const Port& port, const Packet& packet) {
+    if (qp.transport() == Transport::kMlx) {
+        return port.find_pkey(packet.pkey);
+    }
+    const uint8_t index = qpc::kPkeyIndex.get(qp.context);
+    return pkeys_match(packet.pkey, port.pkey(index)) ? std::optional(index) : std::nullopt;
+}
+
 // Whether a QP listens to this packet at all. If not, the packet is dropped without a word.
 bool admits(Hca& hca, const QueuePair& qp, Port& port, const Packet& packet) {
+    const Transport transport = hca.is_special(qp) ? Transport::kUd : qp.transport();
     if (!qp.can_receive() || qp.port_number() != port.number() ||
-        qp.transport() != transport_for(packet.service)) {
+        transport != transport_for(packet.service) ||
+        packet.route.management != (packet.destination_qpn == 0)) {
         return false;
     }
-    if (!pkeys_match(packet.pkey, port.pkey(qpc::kPkeyIndex.get(qp.context)))) {
+    if (packet.route.management) {
+        return true;  // QP0 has no keys
+    }
+    if (!matching_pkey(qp, port, packet)) {
         count_violation(hca, port.info.pkey_violations,
                         {Mistake::bad_pkey, "packet from another partition", packet.pkey});
         return false;
@@ -47,7 +61,7 @@ Completion arrival(const QueuePair& qp, const Port& port, const Packet& packet, 
                                                                      : cqe::kReceived;
     Completion completion(Side::kReceive, qp.qpn, index, opcode);
     completion.solicited = packet.solicited;
-    const uint32_t pkey_index = qpc::kPkeyIndex.get(qp.context);
+    const uint32_t pkey_index = matching_pkey(qp, port, packet).value_or(0);
     cqe::kImmediate.set(completion.entry,
                         packet.immediate.value_or(packet.invalidate_key.value_or(pkey_index)));
     cqe::kHasGrh.set(completion.entry,
@@ -56,6 +70,9 @@ Completion arrival(const QueuePair& qp, const Port& port, const Packet& packet, 
     cqe::kSourceQpn.set(completion.entry, packet.source_qpn);
     cqe::kServiceLevel.set(completion.entry, packet.route.service_level);
     cqe::kSourceLid.set(completion.entry, packet.route.slid);
+    if (port.is_ethernet()) {
+        write_bytes(completion.entry, cqe::kSourceMac, packet.route.source_mac);
+    }
     return completion;
 }
 
@@ -255,7 +272,7 @@ Reply respond(Hca& hca, Port& port, const Packet& packet, bool looped_back) {
         (packet.route.global && !port.has_gid(packet.route.global->destination))) {
         return {};
     }
-    QueuePair* qp = hca.find_qp(packet.destination_qpn);
+    QueuePair* qp = hca.find_addressee(port, packet.destination_qpn);
     if (qp == nullptr) {
         hca.board.counters.add(Statistic::no_such_qp);
         return {};

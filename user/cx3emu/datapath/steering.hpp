@@ -25,8 +25,6 @@ struct Group {
     std::vector<Member> members;
 };
 
-using Mac = std::array<uint8_t, 6>;
-
 // The pseudo-GID under which the table files an Ethernet address.
 inline Gid ethernet_gid(uint8_t port, Cast cast, const Mac& mac) {
     Gid gid{};

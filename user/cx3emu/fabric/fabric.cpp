@@ -5,15 +5,26 @@
 
 namespace cx3 {
 
+void Fabric::plug(Port& port) {
+    infiniband.plug(port);
+    ports_.push_back(&port);
+}
+
+void Fabric::unplug(Port& port) {
+    infiniband.unplug(port);
+    std::erase(ports_, &port);
+}
+
 Reply Fabric::carry(const Port& from, const Packet& packet) {
+    if (!from.is_ethernet()) {
+        return infiniband.forward(from, packet);
+    }
     for (Port* port : ports_) {
-        if (port == &from) {
+        if (port == &from || !port->is_ethernet()) {
             continue;
         }
-        if (is_multicast_lid(packet.route.dlid)) {
-            port->arrive(packet);
-        } else if (port->has_lid(packet.route.dlid)) {
-            return port->arrive(packet);
+        if (const Reply reply = port->arrive(packet); reply.kind != Reply::kNone) {
+            return reply;
         }
     }
     return {};

@@ -3,21 +3,20 @@
 
 #include <vector>
 
-#include "cx3emu/fabric/packet.hpp"
+#include "cx3emu/fabric/switch.hpp"
 
 namespace cx3 {
 
-class Port;
-
-// What joins the ports of all cards: unicast goes by LID and multicast to every other port.
+// What joins the ports of all cards: a switch for InfiniBand, and one segment for Ethernet, on
+// which every port sees every frame and picks its own.
 class Fabric {
 public:
-    static constexpr uint16_t kSwitchLid = 1;
-
-    void plug(Port& port) { ports_.push_back(&port); }
-    void unplug(Port& port) { std::erase(ports_, &port); }
+    void plug(Port& port);
+    void unplug(Port& port);
 
     Reply carry(const Port& from, const Packet& packet);
+
+    Switch infiniband;
 
 private:
     std::vector<Port*> ports_;

@@ -30,7 +30,7 @@ struct Node {
 
 private:
     static uint16_t home_lid(unsigned index, unsigned port) {
-        return static_cast<uint16_t>(Fabric::kSwitchLid + kPorts * index + port);
+        return static_cast<uint16_t>(Switch::kHomeLid + kPorts * index + port);
     }
 };
 

@@ -10,14 +10,20 @@
 namespace cx3 {
 
 using Gid = std::array<uint8_t, 16>;
+using Mac = std::array<uint8_t, 6>;
 
 constexpr uint32_t kMulticastQpn = 0xffffff;
+constexpr uint16_t kFirstMulticastLid = 0xc000;
 constexpr uint16_t kPermissiveLid = 0xffff;
 constexpr uint32_t kPortMtu = 4096;
 constexpr size_t kGrhSize = 40;
 
 constexpr bool is_multicast_lid(uint16_t lid) {
-    return lid >= 0xc000 && lid != kPermissiveLid;
+    return lid >= kFirstMulticastLid && lid != kPermissiveLid;
+}
+
+constexpr bool is_multicast_mac(const Mac& mac) {
+    return (mac[0] & 1) != 0;
 }
 
 struct GlobalRoute {
@@ -33,9 +39,14 @@ struct Route {
     uint16_t dlid = 0;
     uint8_t service_level = 0;
     std::optional<GlobalRoute> global;
+    bool management = false;  // on the lane that is QP0's alone
+    // On Ethernet, in place of the LIDs.
+    Mac source_mac{};
+    Mac destination_mac{};
 };
 
-enum class Service { kRc, kUc, kUd };
+// With kFrame the payload is a whole Ethernet frame.
+enum class Service { kRc, kUc, kUd, kFrame };
 enum class Operation { kSend, kWrite, kRead, kCompareSwap, kFetchAdd };
 
 // A plain atomic is a masked one whose masks select the whole word, as one field.

@@ -3,9 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "cx3emu/base/settings.hpp"
 #include "cx3emu/fabric/packet.hpp"
+#include "cx3emu/fabric/port_info.hpp"
 
 namespace cx3 {
 
@@ -18,22 +20,17 @@ public:
     virtual ~PortOwner() = default;
     // `looped_back` is true if the packet was sent through this same port.
     virtual Reply receive(Port& port, const Packet& packet, bool looped_back) = 0;
+    // The port has become active, or has ceased to be.
+    virtual void port_changed(const Port& port) = 0;
 };
 
-enum class PortState : uint8_t { kDown = 1, kInit = 2, kArmed = 3, kActive = 4 };
+// What the driver sets on an Ethernet port. An unused address is all zeros.
+struct EthernetInfo {
+    static constexpr uint16_t kLongestFrame = 9900;
 
-// What a subnet manager reads and sets.
-struct PortInfo {
-    PortState state = PortState::kDown;
-    uint16_t lid = 0;
-    uint8_t lmc = 0;
-    uint16_t sm_lid = 0;
-    uint64_t gid_prefix = 0xfe80'0000'0000'0000;
-    uint32_t capabilities = 0;
-    uint16_t pkey_violations = 0;
-    uint16_t qkey_violations = 0;
-    std::array<uint64_t, 32> guids{};
-    std::array<uint16_t, 128> pkeys{0xffff};
+    uint16_t longest_frame = kLongestFrame;  // with its check sequence
+    std::array<Mac, 128> macs{};
+    std::array<Gid, 128> gids{};
 };
 
 // One end of a cable. It stays plugged into the fabric for as long as it exists.
@@ -47,7 +44,15 @@ public:
 
     void reset(const Settings& settings);
     void set_owner(PortOwner* owner) { owner_ = owner; }
+    // The other end sees a link only while the port is open.
+    void open();
+    void close();
+    void set_state(PortState state);
+    // A subnet manager's Set of PortInfo.
+    mad::Status configure(ConstBytes given);
 
+    bool is_open() const { return open_; }
+    bool is_ethernet() const { return is_ethernet_; }
     uint8_t number() const { return number_; }
     uint64_t guid() const { return guid_; }
     Gid gid(size_t index) const;
@@ -56,21 +61,30 @@ public:
     uint16_t source_lid(uint8_t path_bits) const;
     uint8_t path_bits(uint16_t lid) const;
     uint16_t pkey(size_t index) const { return info.pkeys[index % info.pkeys.size()]; }
+    std::optional<uint8_t> find_pkey(uint16_t pkey) const;
+    Mac mac(size_t index) const { return ethernet.macs[index % ethernet.macs.size()]; }
 
     // From the card, towards the fabric or back to the card itself.
     Reply transmit(const Packet& packet);
+    Reply loop_back(const Packet& packet) { return hand_up(packet, true); }
     // From the fabric.
-    Reply arrive(const Packet& packet) { return hand_up(packet, false); }
+    Reply arrive(const Packet& packet);
 
     PortInfo info;
+    EthernetInfo ethernet;
 
 private:
+    bool is_own_address(const Route& route) const;
+    bool is_group_address(const Route& route) const;
     Reply hand_up(const Packet& packet, bool looped_back);
 
     Fabric& fabric_;
     uint8_t number_;
     uint64_t guid_;
     uint16_t home_lid_;
+    bool is_ethernet_ = false;
+    bool starts_active_ = false;
+    bool open_ = false;
     PortOwner* owner_ = nullptr;
 };
 

@@ -45,13 +45,14 @@ uint64_t device_flags() {
         kAtomics = 18,
         kAddressVectorPortCheck = 20,
         kUdMulticast = 21,
+        kRoce = 30,
         kUnicastSteering = 41,
         kMulticastSteering = 42,
     };
     uint64_t flags = 0;
     for (const Flag flag :
          {kRc, kUc, kUd, kSrq, kBadPkeyCounter, kBadQkeyCounter, kAtomics, kAddressVectorPortCheck,
-          kUdMulticast, kUnicastSteering, kMulticastSteering}) {
+          kUdMulticast, kRoce, kUnicastSteering, kMulticastSteering}) {
         flags |= uint64_t{1} << flag;
     }
     return flags;

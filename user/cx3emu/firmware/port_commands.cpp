@@ -12,22 +12,32 @@ Port& addressed_port(const Call& call) {
     return call.board.node.port(call.command.input_modifier & 0xff);
 }
 
+Port& addressed_ethernet_port(const Call& call) {
+    Port& port = addressed_port(call);
+    require(port.is_ethernet(), Mistake::bad_parameter, "not an Ethernet port", port.number());
+    return port;
+}
+
 void query_port(Call& call) {
     const Port& port = addressed_port(call);
+    const size_t gids = port.is_ethernet() ? port.ethernet.gids.size() : port.info.guids.size();
     std::array<uint8_t, 0x40> box{};
-    Byte(0x00).bit(7).set(box, 1);  // the link is up
-    Byte(0x00).bit(0).set(box, 1);  // InfiniBand
-    Byte(0x01).set(box, 5);         // MTU 4096
-    Byte(0x06).set(box, 3);         // 1x and 4x
-    Byte(0x07).bits(7, 4).set(box, std::countr_zero(port.info.guids.size()));
+    Byte(0x00).bit(7).set(box, port.info.state == PortState::kDown ? 0 : 1);
+    Byte(0x00).bits(1, 0).set(box, port.is_ethernet() ? 2 : 1);  // the only type that it supports
+    Byte(0x01).set(box, PortInfo::kMtu4096);
+    Be16(0x02).set(box, EthernetInfo::kLongestFrame - 100);  // the MTU leaves room for headers
+    Byte(0x05).set(box, 0x40);                               // 40 Gb/s on Ethernet
+    Byte(0x06).set(box, 3);                                  // 1x and 4x
+    Byte(0x07).bits(7, 4).set(box, std::countr_zero(gids));
     Byte(0x07).bits(3, 0).set(box, std::countr_zero(port.info.pkeys.size()));
     Byte(0x0a).set(box, 0x77);  // log of the VLANs and of the MACs
     Byte(0x0b).set(box, 1);     // virtual lanes
+    // The MAC is the GUID without its two middle bytes.
+    Be64(0x10).set(box, port.guid() >> 40 << 24 | (port.guid() & k24Bits));
     call.reply(box);
 }
 
-void set_port(Call& call) {
-    call.require_modifier(0);
+void set_infiniband_port(const Call& call) {
     PortInfo& info = addressed_port(call).info;
     const auto inbox = call.inbox<8>();
     if (Be32(0).bit(0).is_set(inbox)) {
@@ -36,9 +46,61 @@ void set_port(Call& call) {
     info.capabilities = Be32(4).get(inbox);
 }
 
-// The link is up from the reset on, so opening and closing a port changes nothing.
-void check_port(Call& call) {
-    addressed_port(call);
+void set_ethernet_port(const Call& call) {
+    enum Part : uint8_t { kGeneral = 0, kMacTable = 2, kVlanTable = 3, kGidTable = 5 };
+    EthernetInfo& info = addressed_ethernet_port(call).ethernet;
+    const auto inbox = call.inbox<sizeof info.gids>();
+    const uint32_t part = call.command.input_modifier >> 8 & 0xff;
+    switch (part) {
+    case kGeneral:
+        if (Byte(3).bit(0).is_set(inbox)) {
+            info.longest_frame = Be16(6).get(inbox);
+        }
+        break;
+    case kMacTable:
+        for (size_t i = 0; i < info.macs.size(); ++i) {
+            const bool valid = Byte(8 * i).bit(7).is_set(inbox);
+            info.macs[i] = valid ? read_array<Mac>(inbox, 8 * i + 2) : Mac{};
+        }
+        break;
+    case kVlanTable:  // RoCE packets cross the segment without a tag
+        break;
+    case kGidTable:
+        for (size_t i = 0; i < info.gids.size(); ++i) {
+            info.gids[i] = read_array<Gid>(inbox, sizeof(Gid) * i);
+        }
+        break;
+    default:
+        throw GuestError{Mistake::bad_parameter, "unsupported part of an Ethernet port", part};
+    }
+}
+
+void set_port(Call& call) {
+    call.require_modifier(1);
+    if (call.command.opcode_modifier == 0) {
+        set_infiniband_port(call);
+    } else {
+        set_ethernet_port(call);
+    }
+}
+
+void open_port(Call& call) {
+    addressed_port(call).open();
+}
+
+void close_port(Call& call) {
+    addressed_port(call).close();
+}
+
+// The port's filters let everything through, so that the steering table alone decides.
+void set_filter(Call& call) {
+    addressed_ethernet_port(call);
+}
+
+// The port counts nothing. The driver has its own counts of packets and bytes.
+void dump_statistics(Call& call) {
+    addressed_ethernet_port(call);
+    call.reply(std::array<uint8_t, Call::kMailboxSize>{});
 }
 
 void set_node(Call& call) {
@@ -49,12 +111,15 @@ void process_mad(Call& call) {
     call.reply(answer_mad(call.board.node, addressed_port(call), call.inbox<Mad>()));
 }
 
-constexpr std::array<CommandType, 6> kPortCommands{{
-    {0x009, "INIT_PORT", Stage::kOpen, check_port},
-    {0x00a, "CLOSE_PORT", Stage::kOpen, check_port},
+constexpr std::array<CommandType, 9> kPortCommands{{
+    {0x009, "INIT_PORT", Stage::kOpen, open_port},
+    {0x00a, "CLOSE_PORT", Stage::kOpen, close_port},
     {0x00c, "SET_PORT", Stage::kOpen, set_port},
     {0x024, "MAD_IFC", Stage::kOpen, process_mad},
     {0x043, "QUERY_PORT", Stage::kReset, query_port},
+    {0x047, "SET_VLAN_FLTR", Stage::kOpen, set_filter},
+    {0x048, "SET_MCAST_FLTR", Stage::kOpen, set_filter},
+    {0x049, "DUMP_ETH_STATS", Stage::kOpen, dump_statistics},
     {0x05a, "SET_NODE", Stage::kOpen, set_node},
 }};
 

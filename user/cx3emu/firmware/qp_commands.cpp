@@ -95,7 +95,10 @@ void move_qp(Call& call) {
     }
     copy_attributes(qp.context, given, attributes);
     qp.state = kTo;
-    run_send_queue(call.hca(), qp);
+    // A new ring is read only after its first doorbell: mlx4_en prepares its own that late.
+    if (kFrom >= QpState::kRts) {
+        run_send_queue(call.hca(), qp);
+    }
 }
 
 void create_qp(Call& call) {

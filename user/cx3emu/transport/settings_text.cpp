@@ -100,6 +100,8 @@ void assign(Settings& settings, const Assignment& given) {
         settings.max_mcg_table_bytes = given.number();
     } else if (key == "hash") {
         settings.hash_heads = parse_hash(given);
+    } else if (key == "port_type") {
+        settings.ethernet = given.is("eth", "ib");
     } else if (key == "port_state") {
         settings.ports_start_active = given.is("active", "init");
     } else if (key == "dmfs") {

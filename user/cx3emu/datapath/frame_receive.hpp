@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include "cx3emu/datapath/hca.hpp"
+
+namespace cx3 {
+
+// Gives an Ethernet frame to the members of its address's entry in the steering table or, if it
+// has none, to those of the port's default entry.
+void receive_frame(Hca& hca, const Port& port, const Packet& frame);
+
+}  // namespace cx3
