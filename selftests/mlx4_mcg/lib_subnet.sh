@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034 # the tests read what is set here
+# A network between the cards of a guest: opensm and IPoIB, or mlx4_en.
+# All of it is undone when the case ends.
+
+# shellcheck source=selftests/mlx4_mcg/lib_table.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib_table.sh"
+
+# By card, once it is connected.
+address=(192.0.2.1 192.0.2.2)
+netdev=()
+
+# for_all_cases COMMAND...: runs once, before run_cases. What it defers waits for the script's end.
+for_all_cases() {
+	scratch=$(mktemp -d) deferred=
+	trap 'set +e; eval "$deferred"' EXIT
+	defer rm -rf "$scratch"
+	set -e
+	begin_case
+	"$@" >&2 </dev/null
+	set +e
+}
+
+# port_file NAME [CARD [PORT]]
+port_file() {
+	echo "$(<"/sys/class/infiniband/${dev[${2:-0}]}/ports/${3:-1}/$1")"
+}
+
+# port_is STATE [CARD [PORT]]
+port_is() {
+	[[ $(port_file state "${@:2}") == *": $1" ]]
+}
+
+# start_sm [OPENSM-OPTION...]: on card 0, as $sm, logging to $sm_log. Waits for the subnet.
+start_sm() {
+	need_emulator
+	modprobe -a ib_umad rdma_ucm
+	# The switch follows the manager's tables until the driver is unloaded.
+	taints_driver
+	local home guid
+	home=$(mktemp -d -p "$scratch")
+	guid=$(port_file gids/0)
+	guid=${guid//:/}
+	sm_log=$home/log
+	OSM_CACHE_DIR=$home OSM_TMP_DIR=$home opensm --guid "0x${guid:16}" --log_file "$sm_log" -d2 "$@" \
+		>"$home/said" 2>&1 &
+	sm=$!
+	defer stop_sm
+	wait_for grep -qs "SUBNET UP" "$sm_log"
+}
+
+# Asked politely, opensm takes seconds to leave.
+stop_sm() {
+	kill -KILL "$sm" 2>/dev/null || true
+	wait "$sm" 2>/dev/null || true
+}
+
+# [CARDS=2] load_ethernet [OPTION...]: load_driver with Ethernet ports, and mlx4_en.
+load_ethernet() {
+	local card
+	for ((card = 0; card < ${CARDS:-1}; card++)); do
+		card_set port_type=eth $card
+	done
+	load_driver "$@"
+	modprobe -a mlx4_en rdma_ucm
+}
+
+# find_netdev CARD: of its first port.
+find_netdev() {
+	local path
+	for path in "/sys/bus/pci/devices/${pci[$1]}"/net/*; do
+		if [ -e "$path" ] && [ "$(<"$path/dev_port")" = 0 ]; then
+			netdev[$1]=${path##*/}
+			return
+		fi
+	done
+	return 1
+}
+
+# on CARD COMMAND...: in the network namespace of that card. Card 0 has the guest's own.
+on() {
+	if [ "$1" = 0 ]; then
+		"${@:2}"
+	else
+		nsenter --net="/run/netns/card$1" "${@:2}"
+	fi
+}
+
+# spawn_on CARD COMMAND...
+spawn_on() {
+	if [ "$1" = 0 ]; then
+		spawn "${@:2}"
+	else
+		spawn nsenter --net="/run/netns/card$1" "${@:2}"
+	fi
+}
+
+has_carrier() {
+	[[ $(on "$1" ip link show dev "${netdev[$1]}") == *LOWER_UP* ]]
+}
+
+# connect CARD...: gives each card's first port ${address[CARD]}, on ${netdev[CARD]}, and the
+# route for multicast. On InfiniBand this is IPoIB, which needs start_sm first.
+connect() {
+	need_emulator
+	local card
+	[ "$(port_file link_layer "$1")" = Ethernet ] || modprobe ib_ipoib
+	for card; do
+		wait_for find_netdev "$card"
+		if [ "$card" = 0 ]; then
+			defer ip address flush dev "${netdev[0]}"
+			defer ip link set dev "${netdev[0]}" down
+		else
+			ip netns add "card$card"
+			defer ip netns delete "card$card"
+			ip link set dev "${netdev[card]}" netns "card$card"
+		fi
+		on "$card" ip -batch - <<-EOF
+			link set dev lo up
+			link set dev ${netdev[card]} up
+			address add ${address[card]}/24 dev ${netdev[card]}
+			route add 224.0.0.0/4 dev ${netdev[card]}
+		EOF
+	done
+	for card; do
+		wait_for has_carrier "$card"
+	done
+}
