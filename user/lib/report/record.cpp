@@ -17,6 +17,17 @@ Value::List list_of(Value::Layout layout, Iterator first, Iterator last) {
 }  // namespace
 
 Record::Record() = default;
+Record::Record(const Record&) = default;
+Record::Record(Record&&) noexcept = default;
+Record& Record::operator=(const Record&) = default;
+Record& Record::operator=(Record&&) noexcept = default;
+Record::~Record() = default;
+
+Value::Value(const Value&) = default;
+Value::Value(Value&&) noexcept = default;
+Value& Value::operator=(const Value&) = default;
+Value& Value::operator=(Value&&) noexcept = default;
+Value::~Value() = default;
 
 Record::Record(std::string heading, Tone tone) : heading_(std::move(heading)), tone_(tone) {}
 

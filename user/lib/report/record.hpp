@@ -31,6 +31,12 @@ public:
     Record();
     // The heading appears in text only, with the fields indented below it.
     explicit Record(std::string heading, Tone tone = Tone::plain);
+    // Out of line, here and in Value: the two types hold each other.
+    Record(const Record&);
+    Record(Record&&) noexcept;
+    Record& operator=(const Record&);
+    Record& operator=(Record&&) noexcept;
+    ~Record();
 
     // With an empty label, the text shows the value alone.
     Record& add(std::string key, std::string label, Value value);
@@ -87,6 +93,11 @@ public:
     template <typename T>
     Value(const std::optional<T>& known) : Value(known ? Value(*known) : null()) {}
     // NOLINTEND(google-explicit-constructor)
+    Value(const Value&);
+    Value(Value&&) noexcept;
+    Value& operator=(const Value&);
+    Value& operator=(Value&&) noexcept;
+    ~Value();
 
     static Value null(std::string text = "unknown");
     static Value list(std::vector<Value> items);
