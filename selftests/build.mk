@@ -89,7 +89,7 @@ fuzz: ## each libFuzzer target for ten minutes: [FUZZ=cx3emu/NAME] [FUZZ_SECONDS
 	$(Q)$(MAKE) $(FUZZ:%=$(BUILD)/fuzz/%)
 	$(Q)set -e; for name in $(FUZZ); do \
 		from=selftests/fuzz/$$name; to=$(BUILD)/fuzz/$$name; mkdir -p $$to.corpus; \
-		$$to -max_total_time=$(FUZZ_SECONDS) -timeout=25 -artifact_prefix=$$to. \
+		$$to -max_total_time=$(FUZZ_SECONDS) -timeout=25 -len_control=0 -artifact_prefix=$$to. \
 			$$([ ! -e $$from.dict ] || echo -dict=$$from.dict) \
 			$$to.corpus $$([ ! -d $$from.corpus ] || echo $$from.corpus); \
 	done

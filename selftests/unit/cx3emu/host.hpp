@@ -18,6 +18,7 @@ enum class Op : uint16_t {
     kInitHca = 0x07,
     kCloseHca = 0x08,
     kInitPort = 0x09,
+    kSetPort = 0x0c,
     kSw2HwMpt = 0x0d,
     kHw2SwMpt = 0x0f,
     kMapEq = 0x12,

@@ -193,7 +193,7 @@ public:
         const Bytes context = Bytes(mailbox).subspan(8);
         context[1] = static_cast<uint8_t>(options.type);
         Be32(0x04).set(context, options.pd);
-        context[0x08] = (options.type == Type::kUd ? 5 : 3) << 5 | 30;  // MTU 4096 or 1024
+        Byte(0x08).set(context, (options.type == Type::kUd ? 5 : 3) << 5 | 30);  // MTU 4096 or 1024
         context[0x09] = 4 << 3 | 2;
         context[0x0a] = 4 << 3 | 3;
         context[0x0b] = options.kernel ? 1 << 4 : 0;
