@@ -21,6 +21,8 @@ KERNEL_ARGUMENTS = [
     "console=ttyS0", "loglevel=2", "panic=-1", "oops=panic", "log_buf_len=4M", "printk.devkmsg=on",
     "mitigations=off", "cryptomgr.notests", "no_timer_check", "tsc=reliable",
     "initcall_blacklist=jent_mod_init",
+    # QEMU reuses translated code only at the same address, and clears pages slowly.
+    "norandmaps", "init_on_alloc=0",
 ]
 
 
