@@ -67,15 +67,23 @@ QpOwners read_qp_owners(const std::string& verbs_name, std::optional<std::uint32
         return owners;
     }
     NetlinkSocket socket(NETLINK_RDMA);
-    if (const auto index = rdma_device_index(socket, verbs_name)) {
-        NetlinkRequest request = rdma_request(RDMA_NLDEV_CMD_RES_QP_GET, qpn ? 0 : NLM_F_DUMP)
-                                     .with(RDMA_NLDEV_ATTR_DEV_INDEX, *index);
-        if (qpn) {
-            request = std::move(request).with(RDMA_NLDEV_ATTR_RES_LQPN, *qpn);
-        }
-        socket.ask(request, [&owners](const NetlinkMessage& message) {
-            parse_qp_owners(Attributes(message.payload), owners);
-        });
+    const auto index = rdma_device_index(socket, verbs_name);
+    const auto collect = [&owners](const NetlinkMessage& message) {
+        parse_qp_owners(Attributes(message.payload), owners);
+    };
+    if (index && !qpn) {
+        socket.ask(rdma_request(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP)
+                       .with(RDMA_NLDEV_ATTR_DEV_INDEX, *index),
+                   collect);
+    }
+    // The kernel answers for one QP only if it is told that QP's port.
+    constexpr std::uint32_t kMlx4Ports = 2;
+    for (std::uint32_t port = 1; index && qpn && port <= kMlx4Ports && owners.empty(); ++port) {
+        socket.ask(rdma_request(RDMA_NLDEV_CMD_RES_QP_GET, 0)
+                       .with(RDMA_NLDEV_ATTR_DEV_INDEX, *index)
+                       .with(RDMA_NLDEV_ATTR_PORT_INDEX, port)
+                       .with(RDMA_NLDEV_ATTR_RES_LQPN, *qpn),
+                   collect);
     }
     name_processes(owners);
     return owners;
