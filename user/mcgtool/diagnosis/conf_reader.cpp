@@ -48,6 +48,9 @@ std::size_t margin_length(std::string_view line) {
 
 // Takes off a margin like the given one. Its numbers may differ.
 std::string_view without_margin(std::string_view line, std::string_view margin) {
+    if (line.starts_with(margin)) {
+        return line.substr(margin.size());
+    }
     std::string_view rest = line;
     const bool ends_in_blank = !margin.empty() && is_one_of(margin.back(), kConfBlanks);
     for (margin = trimmed(margin); !margin.empty();) {
@@ -109,7 +112,8 @@ void ConfReader::add_line(std::string_view line, std::uint64_t number) {
     if (pending_) {
         const std::string_view text = without_margin(line, pending_->margin);
         if (pending_->continued) {
-            append(text);
+            // A mere indent may be the file's own, and then it separates two words.
+            append(trimmed(pending_->margin).empty() ? line : text);
             return;
         }
         if (join_wrapped(text, number)) {

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <random>
+
+#include "mcgtool/cli/completion.hpp"
+#include "mcgtool/cli/parser.hpp"
+#include "unit/mcgtool/tool.hpp"
+
+namespace mcg {
+namespace {
+
+void for_each_command(const Command& command, const std::string& path,
+                      const std::function<void(const Command&, const std::string&)>& visit) {
+    visit(command, path);
+    for (const Command& subcommand : command.subcommands) {
+        for_each_command(subcommand, path + " " + subcommand.name, visit);
+    }
+}
+
+std::vector<std::string> words_of(std::string_view line) {
+    const auto words = split(line, " ");
+    return {words.begin(), words.end()};
+}
+
+TEST(CommandLine, NamesEachMistake) {
+    const std::pair<const char*, const char*> cases[] = {
+        {"", "name a command: show,"},
+        {"docter", "unknown command 'docter'. Did you mean 'doctor'?"},
+        {"help plna", "Did you mean 'plan'?"},
+        {"config sett", "Did you mean 'set'?"},
+        {"plan --qsp 3", "unknown option '--qsp'. Did you mean '--qps'? See 'mcgtool plan -h'."},
+        {"plan --qps 0", "--qps takes a whole number from 1 to"},
+        {"plan --qps=1e3", "not '1e3'"},
+        {"plan --qps 1 --qps 2", "--qps is given more than once"},
+        {"plan --qps", "--qps"},
+        {"plan", "say what you need"},
+        {"show a b", "unexpected argument 'b'"},
+        {"show --prometheus -j", "two formats"},
+        {"config set", "NAME=VALUE is required"},
+        {"groups --group 10.0.0.1", "--group takes an MGID"},
+        {"doctor /nonexistent/\033[2J", "/nonexistent/\\x1b[2J failed: No such file"},
+    };
+    for (const auto& [line, message] : cases) {
+        const ToolRun run = run_tool(line);
+        EXPECT_EQ(run.status, 2) << line;
+        EXPECT_HAS(run.err, message);
+    }
+}
+
+TEST(CommandLine, TakesCommonOptionsAnywhere) {
+    EXPECT_HAS(run_tool("-V").out, MLX4_MCG_VERSION);
+    EXPECT_HAS(run_tool("-j plan --qps x").out, R"("exit_status":2})");
+    EXPECT_HAS(run_tool("plan --qps x -jp").out, "\n    \"exit_status\": 2\n");
+    EXPECT_HAS(run_tool("doctor -- -j").err, "open -j failed");
+}
+
+TEST(CommandLine, HelpFitsATerminalAndItsExamplesParse) {
+    const Command root = mcgtool_command();
+    for_each_command(root, "", [&root](const Command& command, const std::string& path) {
+        const ToolRun run = run_tool(path + " -h");
+        EXPECT_EQ(run.status, 0);
+        EXPECT_HAS(run.out, "Examples:");
+        for (const std::string_view line : split(run.out, "\n")) {
+            EXPECT_LE(line.size(), 80U) << line;
+        }
+        for (const Example& example : command.examples) {
+            const Invocation invocation = find_command(root, words_of(example.arguments));
+            if (!invocation.help) {
+                EXPECT_EQ(error_of([&] { parse_arguments(invocation); }), "no error");
+            }
+        }
+    });
+}
+
+TEST(CommandLine, Completes) {
+    const FakeRoot root;
+    root.add_card("0000:01:00.0", "mlx4_0");
+    const auto offers = [&root](std::string_view line) {
+        return join(completions(mcgtool_command(), words_of(line), root.sysfs()), " ");
+    };
+    EXPECT_HAS(offers("-j"), "show groups monitor plan config doctor");
+    EXPECT_HAS(offers("plan --qps 3"), "mlx4_0 --groups --shrink");
+    EXPECT_LACKS(offers("plan mlx4_0"), "mlx4_0");
+    EXPECT_EQ(offers("plan --qps"), "");
+    EXPECT_EQ(offers("config show --root"), ":directory");
+    EXPECT_HAS(offers("config set mcg_cache=1"), "log_mcg_size=");
+    EXPECT_HAS(offers("doctor a.log"), ":file");
+}
+
+TEST(CommandLine, TheOrderAndSpellingOfOptionsDoNotMatter) {
+    const Command root = mcgtool_command();
+    std::mt19937 random(6);
+    for (int round = 0; round < 100; ++round) {
+        const auto qps = 1 + random() % 100000;
+        std::vector<std::string> parts = {
+            (round % 2 == 0 ? "--qps " : "--qps=") + std::to_string(qps), "--groups 0x10",
+            "--shrink", "-j", "mlx4_0/1"};
+        std::shuffle(parts.begin(), parts.end(), random);
+        const Invocation invocation = find_command(root, words_of("plan " + join(parts, " ")));
+        const Arguments arguments = parse_arguments(invocation);
+        EXPECT_TRUE(invocation.format.json && arguments.flag("shrink"));
+        EXPECT_EQ(arguments.integer("qps"), qps);
+        EXPECT_EQ(arguments.integer("groups"), 16U);
+        EXPECT_EQ(arguments.device(), "mlx4_0/1");
+    }
+}
+
+}  // namespace
+}  // namespace mcg

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "mcgtool/diagnosis/live.hpp"
+#include "mlx4_mcg_netlink.h"
+#include "unit/lib/support.hpp"
+
+namespace mcg {
+namespace {
+
+// "error group-full, info no-card"
+std::string verdict_on(const HostFacts& host) {
+    constexpr const char* kSeverities[] = {"error ", "warning ", "info "};
+    std::vector<std::string> all;
+    for (const Finding& finding : examine_host(host).sorted()) {
+        all.push_back(kSeverities[static_cast<int>(finding.severity)] + finding.id);
+    }
+    return join(all, ", ");
+}
+
+HostFacts healthy_host() {
+    TableState state{{.device = {"mlx4_0", "0000:01:00.0", "mlx4_core"},
+                      .driver = Driver::ours,
+                      .num_qp_per_mcg = 56,
+                      .num_entries = 256}};
+    return {.loaded = Driver::ours, .cards = {state}};
+}
+
+TEST(DoctorOnAHost, ReadsTheTable) {
+    const auto verdict = [](Occupancy use, std::uint32_t limited_by = 0) {
+        HostFacts host = healthy_host();
+        use.overflow = 128;
+        host.cards[0].summary = {.limited_by = limited_by, .occupancy = use};
+        return verdict_on(host);
+    };
+    EXPECT_EQ(verdict({.overflow_used = 115, .fullest = 50}), "");
+    EXPECT_EQ(verdict({.fullest = 51}), "warning nearly-full");
+    EXPECT_EQ(verdict({.overflow_used = 116}), "warning nearly-full");
+    EXPECT_EQ(verdict({.fullest = 56, .fullest_peak = 56, .refused_group_full = 1}),
+              "error group-full");
+    EXPECT_EQ(verdict({.overflow_used = 128, .refused_table_full = 1}), "error table-full");
+    EXPECT_EQ(verdict({.refused_group_full = 1, .refused_table_full = 1}), "");
+    EXPECT_EQ(verdict({}, MLX4_MCG_LIMITED_BY_MAX_QPS), "warning firmware-clamp");
+    EXPECT_EQ(verdict({.cache_state = MLX4_MCG_CACHE_DISTRUSTED}), "warning cache-mismatch");
+}
+
+TEST(DoctorOnAHost, ForgetsWhatALaterLoadCured) {
+    const std::string banner = "[2.0] mlx4_core: Mellanox ConnectX core driver v4.0-0";
+    const std::string full = "[1.0] mlx4_core 0000:01:00.0: MGM at index 1 is full";
+    const std::string ignored = "[1.9] mlx4_core: unknown parameter 'log_mcg_size' ignored";
+    HostFacts host = healthy_host();
+    host.log = {{banner, full}};
+    EXPECT_EQ(verdict_on(host), "error group-full");
+    host.log = {{full, ignored, banner}};
+    EXPECT_EQ(verdict_on(host), "warning unknown-option");
+    host.log = {{ignored, banner, full, banner}};
+    EXPECT_EQ(verdict_on(host), "");
+}
+
+TEST(DoctorOnAHost, ReadsSysfsAndModprobe) {
+    const FakeRoot root;
+    const auto verdict = [&root] { return verdict_on(gather_host_facts(root.sysfs())); };
+    EXPECT_EQ(verdict(), "info no-card");
+
+    root.add_card("0000:01:00.0", "mlx4_0");
+    root.write("/sys/module/mlx4_core/parameters/log_num_mgm_entry_size", "10\n");
+    EXPECT_EQ(verdict(), "info stock-driver-loaded");
+    root.write("/etc/modprobe.d/a.conf", "options mlx4_core log_mcg_size=11\n");
+    EXPECT_EQ(verdict(), "warning stock-driver-loaded");
+    root.write("/sys/module/mlx4_core/parameters/log_mcg_size", "0\n");
+    EXPECT_EQ(verdict(), "warning reload-needed");
+    root.write("/sys/module/mlx4_core/parameters/log_mcg_size", "11\n");
+    EXPECT_EQ(verdict(), "");
+
+    root.write("/etc/modprobe.d/b.conf", "# feeds\roptions mlx4_core msi_x=1\r");
+    root.write("/sys/bus/pci/devices/0000:02:00.0/vendor", "0x15b3\n");
+    root.write("/sys/bus/pci/devices/0000:02:00.0/device", "0x673c\n");
+    EXPECT_EQ(verdict(), "warning driver-not-loaded, warning misread-conf");
+}
+
+}  // namespace
+}  // namespace mcg

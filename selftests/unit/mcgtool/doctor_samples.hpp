@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <string_view>
+
+namespace mcg {
+
+struct DoctorSample {
+    std::string_view text;
+    std::string_view ids;     // in the order of the report
+    std::string_view advice;  // part of the first finding's cause or fix
+};
+
+// Messages without their time stamps, in the wording of the drivers' and programs' sources.
+inline constexpr DoctorSample kLogSamples[] = {
+    {"mlx4_core 0000:21:00.0: MGM at index 1a2b is full\nmulticast attach op failed, err -12\n",
+     "group-full", "log_num_mgm_entry_size=12 holds 1016"},
+    {"mlx4_core 0000:21:00.0: MGM at index 7 is full: group ff0e::1 has 56 QPs, QP 00009c refused; "
+     "raise log_mcg_size\n",
+     "group-full", "log_mcg_size=9 holds 120"},
+    {"mlx4_core 0000:21:00.0: MCG table: log_mcg_size 11, 504 QPs per group, 8192 entries\n"
+     "mlx4_core 0000:21:00.0: MGM at index 7 is full\n",
+     "group-full", "log_num_mgm_entry_size=12 holds 1016"},
+    {"mlx4_core 0000:21:00.0: No AMGM entries left\n", "table-full", "will not help"},
+    {"mlx4_core 0000:21:00.0: No AMGM entries left: the table of 16384 entries is full\n",
+     "table-full", "15 doubles"},
+    {"mlx4_core 0000:21:00.0: mcg table is full. Fail to register network rule\n", "table-full",
+     "DMFS"},
+    {"multicast attach op failed, err -12\n", "attach-refused", "is not here"},
+    {"ib1: failed to attach to multicast group, ret = -22\n", "not-capacity", "-22 (Invalid"},
+    {"ib1: multicast join failed for ff12:401b:ffff:0000:0000:0000:0000:0001, status -110\n",
+     "not-capacity", "sminfo"},
+    {"ib1: multicast join failed for ff12:601b:8000:0000:0000:0000:0000:0002, status -22\n",
+     "bad-pkey", "P_Key 0x8000"},
+    {"libibverbs: Warning: RLIMIT_MEMLOCK is 16384 bytes.\n", "memlock", "LimitMEMLOCK"},
+    {"ticker: ibv_create_qp() failed: Cannot allocate memory\n", "memlock", "RLIMIT_MEMLOCK"},
+    {"mlx4_core: unknown parameter 'log_num_mcg' ignored\n", "unknown-option", "initramfs"},
+    {"mlx4_core: bad log_mcg_size: 12\n", "option-out-of-range", "log_num_mgm_entry_size=12"},
+    {"mlx4_core: `big' invalid for parameter `msi_x'\n", "option-out-of-range", "msi_x=big"},
+    {"mlx4_en: disagrees about version of symbol mlx4_qp_alloc\n"
+     "mlx4_en: Unknown symbol mlx4_qp_alloc (err -22)\n",
+     "symbol-mismatch", "different builds"},
+    {"modprobe: ERROR: could not insert 'mlx4_core': Required key not available\n",
+     "unsigned-module", "enrol"},
+    {"mlx4_core 0000:21:00.0: Failed to map MCG context memory, aborting\n"
+     "mlx4_core: probe of 0000:21:00.0 failed with error -12\n",
+     "icm-memory", "128 MiB"},
+    {"mlx4_core 0000:21:00.0: probe with driver mlx4_core failed with error -5\n", "probe-failed",
+     "debug_level"},
+    {"mlx4_core 0000:21:00.0: log_mcg_size 11 exceeds the firmware's max_qp_per_mcg 128; using 9\n",
+     "firmware-clamp", "stepped down"},
+    {"mlx4_core 0000:21:00.0: MCG table of 268435456 bytes (log_mcg_size 11, log_num_mcg 17) "
+     "exceeds a quarter of available memory; falling back to log_mcg_size 10, log_num_mcg 13\n",
+     "icm-memory", "smaller one"},
+    {"mlx4_core: Mellanox ConnectX core driver v4.6-1.0.1\n", "vendor-driver", "do not apply"},
+    {"mlx4_core: Mellanox ConnectX core driver v4.0-0\n", "", ""},
+    {"ib_mthca 0000:08:00.0: MGM at index 1a2b is full\n"
+     "mlx5_core 0000:09:00.0: No AMGM entries left\n"
+     "e1000e: unknown parameter 'log_mcg_size' ignored\n"
+     "zfs: disagrees about version of symbol module_layout\n"
+     "modprobe: ERROR: could not insert 'nvidia': Key was rejected by service\n",
+     "nothing-relevant", "nothing about"},
+};
+
+inline constexpr DoctorSample kFileSamples[] = {
+    {"# tickers\noptions mlx4-core \\\n\tlog-mcg-size=0xb\n", "", ""},
+    {"options mlx4_core log_mcg_size=10 log_num_mgm_entry_size=-7\n", "dmfs-ignores-size",
+     "firmware sets the limit"},
+    {"options mlx4_core log_num_mgm_entry_size=-10 msi_x=1\n", "option-out-of-range", "vendor's"},
+    {"options mlx4_core log_mcg_size=08\n", "option-out-of-range", "octal"},
+    {"options mlx4_core log_mcg_size=10\noptions mlx4_core probe_vf=1,0 log_mcg_size=8\n",
+     "duplicate-option", "later value, 8, wins"},
+    {"options mlx4_core log_num_qp=20\n", "unknown-option", "no option 'log_num_qp'"},
+    {"options mlx4_core log_mgc_size=9\n", "unknown-option", "Did you mean log_mcg_size?"},
+    {"options mlx4_ib log_mcg_size=9\n", "unknown-option", "'options mlx4_core'"},
+    {"options bonding max_bonds=2\nblacklist nouveau\n", "nothing-relevant", "nothing about"},
+    {"hca_id:\tibp33s0\n\tvendor_part_id:\t\t4099\n\tmax_mcast_grp:\t\t8192\n"
+     "\tmax_mcast_qp_attach:\t120\n",
+     "capacity", "Size 9: 120 QPs per group, 4 MiB"},
+    {"hca_id:\tmlx5_0\n\tvendor_part_id:\t\t4119\n\tmax_mcast_qp_attach:\t120\n",
+     "nothing-relevant", "nothing about"},
+};
+
+}  // namespace mcg

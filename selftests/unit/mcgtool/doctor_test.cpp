@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <random>
+
+#include "mcgtool/diagnosis/conf_reader.hpp"
+#include "mcgtool/diagnosis/examination.hpp"
+#include "unit/mcgtool/doctor_samples.hpp"
+#include "unit/mcgtool/tool.hpp"
+
+namespace mcg {
+namespace {
+
+std::vector<Finding> diagnose(std::string_view text) {
+    Examination examination;
+    examination.read("input", [&text] { return std::exchange(text, {}); });
+    return examination.findings().sorted();
+}
+
+std::string ids_in(std::string_view text) {
+    std::vector<std::string> ids;
+    for (const Finding& finding : diagnose(text)) {
+        ids.push_back(finding.id);
+    }
+    return join(ids, " ");
+}
+
+// All of a diagnosis that must not depend on how the text was saved.
+std::string substance_of(std::string_view text) {
+    std::string all;
+    for (const Finding& finding : diagnose(text)) {
+        all += join({finding.id, std::to_string(finding.count), finding.message, finding.fix}, " ");
+    }
+    return all;
+}
+
+std::string respelled(std::string text, std::string_view from, std::string_view to) {
+    for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+        text.replace(at, from.size(), to);
+    }
+    return text;
+}
+
+std::string around_lines(std::string_view text, std::string_view before, std::string_view after) {
+    std::string all;
+    for (const std::string_view line : split(text, "\n")) {
+        all.append(before).append(line).append(after).append("\n");
+    }
+    return all;
+}
+
+// A terminal breaks anywhere, and a mailer at a space.
+std::string wrapped_at(std::string_view text, std::size_t width, bool at_spaces) {
+    std::string all;
+    for (std::string_view line : split(text, "\n")) {
+        while (line.size() > width) {
+            const std::size_t cut = at_spaces ? line.rfind(' ', width) : width;
+            if (cut == std::string_view::npos) {
+                break;
+            }
+            all.append(line.substr(0, cut)).append("\n");
+            line.remove_prefix(cut + (at_spaces ? 1 : 0));
+        }
+        all.append(line).append("\n");
+    }
+    return all;
+}
+
+std::string in_utf16(std::string_view ascii, bool big_endian) {
+    std::string wide = big_endian ? "\xfe\xff" : "\xff\xfe";
+    for (const char c : ascii) {
+        wide += big_endian ? std::string{'\0', c} : std::string{c, '\0'};
+    }
+    return wide;
+}
+
+// The text after a random trip through a terminal, a mail or a chat, and an editor.
+std::string pasted(std::string text, std::mt19937& random) {
+    constexpr const char* kQuotes[] = {"", "> ", ">> ", "    ", "| ", "&gt; "};
+    constexpr const char* kLineEnds[] = {"\n", "\r\n", "\r"};
+    const auto sometimes = [&random] { return random() % 3 == 0; };
+    if (sometimes()) {
+        text = wrapped_at(text, 20 + random() % 60, sometimes());
+    }
+    if (sometimes()) {
+        text = around_lines(respelled(text, ": ", "\033[0m: \033[1;31m"), "\033[33m", "\033[m");
+    }
+    text = around_lines(text, kQuotes[random() % std::size(kQuotes)], "");
+    if (sometimes()) {
+        text = "Hello, this is what I see:\n\n```\n" + text + "```\nAny idea?\n";
+    }
+    text = respelled(text, "\n", kLineEnds[random() % std::size(kLineEnds)]);
+    switch (random() % 5) {
+    case 0:
+        return in_utf16(text, sometimes());
+    case 1:
+        text = respelled(respelled(respelled(text, " '", " \u2018"), "'", "\u2019"), "-", "\u2011");
+        return "\xef\xbb\xbf" + respelled(text, "  ", "\u00a0 ");
+    case 2:  // Windows-1252
+        return respelled(respelled(text, "'", "\x92"), " -", " \x96");
+    default:
+        return text;
+    }
+}
+
+void expect_diagnosis(const DoctorSample& sample) {
+    EXPECT_EQ(ids_in(sample.text), sample.ids) << sample.text;
+    EXPECT_HAS(substance_of(sample.text), sample.advice);
+}
+
+TEST(Doctor, ExplainsEachKind) {
+    std::for_each(std::begin(kLogSamples), std::end(kLogSamples), expect_diagnosis);
+    std::for_each(std::begin(kFileSamples), std::end(kFileSamples), expect_diagnosis);
+}
+
+TEST(Doctor, ALogReadsTheSameHoweverItWasPasted) {
+    constexpr const char* kStamps[] = {"",
+                                       "[  812.004417] ",
+                                       "[Tue Mar  4 09:15:02 2025] ",
+                                       "<3>[812.004417] ",
+                                       "3,1042,812004417,-;",
+                                       "Mar  4 09:15:02 feed7 kernel: [  812.004417] ",
+                                       "2025-03-04T09:15:02.417+01:00 feed7 kernel: "};
+    std::mt19937 random(11);
+    for (const DoctorSample& sample : kLogSamples) {
+        const std::string clean = substance_of(sample.text);
+        for (int round = 0; round < 28; ++round) {
+            const std::string text =
+                pasted(around_lines(sample.text, kStamps[round % std::size(kStamps)], ""), random);
+            EXPECT_EQ(substance_of(text), clean) << text;
+        }
+    }
+}
+
+TEST(Doctor, AFileReadsTheSameHoweverItWasPasted) {
+    std::mt19937 random(12);
+    for (const DoctorSample& sample : kFileSamples) {
+        const std::string clean = substance_of(sample.text);
+        for (int round = 0; round < 40; ++round) {
+            const std::string text = pasted(std::string(sample.text), random);
+            EXPECT_EQ(substance_of(text), clean) << text;
+        }
+    }
+}
+
+TEST(Doctor, FindsOptionsInWhatPeopleQuote) {
+    for (const char* text : {"/etc/modprobe.d/mlx4.conf:3:options mlx4_core log_mcg_size=12\n",
+                             "     3\toptions mlx4_core log_mcg_size=12\n",
+                             "I tried `options mlx4_core log_mcg_size=12` and rebooted.\n",
+                             "$ echo 'options mlx4_core log_mcg_size=12' | sudo tee mlx4.conf\n",
+                             "# echo \"options mlx4_core log_mcg_size=12\" > mlx4.conf\nmlx4_core: "
+                             "bad log_mcg_size: 12\n",
+                             "[0.1] Command line: ro mlx4_core.log_mcg_size=12 quiet\n",
+                             "GRUB_CMDLINE_LINUX=\"mlx4_core.log_mcg_size=12\"\n"}) {
+        EXPECT_EQ(ids_in(text), "option-out-of-range") << text;
+        EXPECT_HAS(substance_of(text), "load with log_mcg_size=12.");
+    }
+}
+
+TEST(Doctor, KnowsOnlyModprobesComments) {
+    EXPECT_EQ(ids_in("# options mlx4_core log_mcg_size=99\noptions mlx4_core msi_x=1\n"), "");
+    EXPECT_EQ(ids_in("# off: \\\noptions mlx4_core log_mcg_size=99\n"), "");
+    EXPECT_EQ(ids_in("# after: MGM at index 7 is full\noptions mlx4_core log_mcg_size=11\n"), "");
+    EXPECT_HAS(substance_of("options mlx4_core msi_x=1 # for feeds\n"), "a line of its own");
+}
+
+TEST(Doctor, ReadsACleanFileAsLibkmodDoes) {
+    constexpr const char* kStarts[] = {"options mlx4_core", "options\tmlx4-core", "options mlx4_en",
+                                       " options  mlx4_core", "# options mlx4_core"};
+    constexpr const char* kGaps[] = {" ", "\t", " \\\n", " \\\n\t"};
+    constexpr const char* kOptions[] = {"log-mcg-size=011", "msi_x=\\1", "dyndbg=\"a b\"",
+                                        "use_prio", "num_vfs=1,\\\n2"};
+    const auto arguments_of = [](const std::vector<Assignment>& assignments) {
+        std::string all;
+        for (const Assignment& each : assignments) {
+            all += each.argument.text() + ";";
+        }
+        return all;
+    };
+    const FakeRoot root;
+    std::mt19937 random(13);
+    for (int round = 0; round < 100; ++round) {
+        std::string file;
+        for (int line = 0; line < 4; ++line) {
+            file += kStarts[random() % std::size(kStarts)];
+            for (auto options = 1 + random() % 3; options > 0; --options) {
+                file += kGaps[random() % std::size(kGaps)];
+                file += kOptions[random() % std::size(kOptions)];
+            }
+            file += '\n';
+        }
+        root.write("/etc/modprobe.d/a.conf", file);
+        Findings unused;
+        ConfReader reader("a.conf", unused);
+        for (const std::string_view line : split(file, "\n")) {
+            reader.add_line(line, 0);
+        }
+        reader.finish();
+        EXPECT_EQ(arguments_of(reader.assignments()),
+                  arguments_of(read_module_config("mlx4_core", root.sysfs()).assignments))
+            << file;
+    }
+}
+
+TEST(Doctor, FoldsRepeatsThroughALongLog) {
+    std::string log = "kernel: message repeated 5 times: [ MGM at index 1 is full]\n";
+    for (int i = 0; i < 2000; ++i) {
+        log += std::string(i % 97, 'x') + "\n[9.1] mlx4_core 0000:0" + std::to_string(i % 2) +
+               ":00.0: MGM at index " + std::to_string(i) + " is full\n";
+    }
+    const std::vector<Finding> findings = diagnose(log);
+    ASSERT_EQ(findings.size(), 1U);
+    EXPECT_EQ(findings[0].count, 2005U);
+    EXPECT_EQ(join(findings[0].devices, " "), "0000:00:00.0 0000:01:00.0");
+    EXPECT_EQ(findings[0].evidence.size(), 3U);
+    EXPECT_EQ(findings[0].evidence.back().line, 5U);
+}
+
+TEST(Doctor, ExitsByWhatItFound) {
+    const FakeRoot root;
+    const auto doctor = [&root](std::string_view content) {
+        root.write("/input", content);
+        return run_tool("-j doctor " + root.path("/input"));
+    };
+    const ToolRun full = doctor(kLogSamples[0].text);
+    EXPECT_EQ(full.status, 1);
+    EXPECT_HAS(full.out, R"({"findings":[{"id":"group-full","severity":"error","message":")");
+    const ToolRun unrelated = doctor("usb 1-1: new high-speed USB device\n");
+    EXPECT_EQ(unrelated.status, 0);
+    EXPECT_HAS(unrelated.out, R"("id":"nothing-relevant","severity":"info")");
+    EXPECT_EQ(doctor("\177ELF").status, 2);
+    EXPECT_EQ(run_tool("doctor " + root.path()).status, 2);
+}
+
+}  // namespace
+}  // namespace mcg

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <random>
+
+#include "lib/report/json.hpp"
+#include "mcgtool/tuning/plan_report.hpp"
+#include "mlx4_mcg_size.h"
+#include "unit/lib/support.hpp"
+
+namespace mcg {
+namespace {
+
+std::string planned(const Need& need, const std::vector<CardLimits>& cards = {}) {
+    const Plan plan = make_plan(need, cards);
+    return (plan.holds() ? "" : "closest: ") + join(plan.settings, " ");
+}
+
+TEST(Plan, TakesTheSmallestSetting) {
+    EXPECT_EQ(planned({1}), "log_mcg_size=8");
+    EXPECT_EQ(planned({56}), "log_mcg_size=8");
+    EXPECT_EQ(planned({57}), "log_mcg_size=9");
+    EXPECT_EQ(planned({504}), "log_mcg_size=11");
+    EXPECT_EQ(planned({505}), "log_num_mgm_entry_size=12");
+    EXPECT_EQ(planned({1016}), "log_num_mgm_entry_size=12");
+    EXPECT_EQ(planned({1017}), "closest: log_num_mgm_entry_size=12");
+    EXPECT_EQ(planned({100, 4097}), "log_mcg_size=9");
+    EXPECT_EQ(planned({100, 8000}), "log_mcg_size=9 log_num_mcg=14");
+    EXPECT_EQ(planned({{}, 131072}), "closest: log_num_mcg=17");
+}
+
+TEST(Plan, KeepsWhatIsInForceUnlessToldToShrink) {
+    const std::vector<CardLimits> cards = {{8, 13}, {10, 15}};
+    EXPECT_EQ(planned({10}, cards), "log_mcg_size=10 log_num_mcg=15");
+    EXPECT_EQ(planned({10, 1, true}, cards), "log_mcg_size=8 log_num_mcg=13");
+    EXPECT_EQ(planned({10, 1, true}, {{8, 8}}), "log_mcg_size=8 log_num_mcg=13");
+}
+
+TEST(Plan, RespectsTheFirmware) {
+    EXPECT_EQ(planned({120}, {{8, 13, 128}}), "log_mcg_size=9");
+    EXPECT_EQ(planned({121}, {{8, 13, 128}}), "closest: log_mcg_size=9");
+    EXPECT_EQ(planned({1, 40000}, {{8, 13, {}, 16384}}), "closest: log_mcg_size=8 log_num_mcg=14");
+    // Naming the default size would have it stepped down.
+    EXPECT_EQ(planned({200}, {{10, 13, 128}}), "log_num_mcg=13");
+}
+
+TEST(Plan, HoldsAnyNeedThatCanBeHeldAndNoSmallerOneWould) {
+    std::mt19937 random(7);
+    for (int round = 0; round < 1000; ++round) {
+        const std::uint64_t qps = 1 + random() % 1016;
+        const std::uint64_t groups = 1 + random() % 65537;
+        const Plan plan = make_plan({qps, groups}, {});
+        ASSERT_TRUE(plan.holds());
+        EXPECT_GE(mlx4_mcg_qps_per_group(plan.log_size), qps);
+        EXPECT_GE(mlx4_mcg_guaranteed_groups(plan.entries), groups);
+        EXPECT_TRUE(plan.log_size == 8 || mlx4_mcg_qps_per_group(plan.log_size - 1) < qps);
+        EXPECT_TRUE(plan.log_num == 13 || mlx4_mcg_guaranteed_groups(plan.entries / 2) < groups);
+    }
+}
+
+TEST(Plan, TheLikelyCountIsJustBelowWhatASimulatedTableHolds) {
+    std::mt19937 random(8);
+    for (int round = 0; round < 10; ++round) {
+        std::vector<bool> heads(4096);
+        unsigned groups = 0;
+        for (unsigned overflow = 0; overflow <= heads.size(); ++groups) {
+            const std::size_t head = random() % heads.size();
+            overflow += heads[head] ? 1 : 0;
+            heads[head] = true;
+        }
+        EXPECT_LT(likely_groups(8192), groups);
+        EXPECT_GT(likely_groups(8192), groups * 0.95);
+    }
+}
+
+TEST(Plan, ReportsItsKeysAndItsVerdict) {
+    const auto report = [](const Need& need, const std::vector<TableState>& devices) {
+        const Outcome outcome = report_plan(need, devices, 40 << 20);
+        return std::to_string(static_cast<int>(outcome.status)) +
+               to_json(outcome.report.value_or(Record()));
+    };
+    const std::string fits = report({300, 8000}, {});
+    EXPECT_HAS(fits, R"(0{"holds":true,"log_mcg_size":11,)");
+    EXPECT_HAS(fits, R"("log_num_mcg":14,)");
+    EXPECT_HAS(fits, R"("icm_bytes":33554432,)");
+    EXPECT_HAS(fits, R"("command":"mcgtool config set log_mcg_size=11 log_num_mcg=14")");
+    EXPECT_HAS(report({2000}, {}), R"(1{"shortfall":"No setting holds 2000 QPs)");
+
+    TableState card{{.driver = Driver::stock, .num_qp_per_mcg = 244}, 131072};
+    EXPECT_HAS(report({300, 8000}, {card}), "a quarter of the available memory");
+    EXPECT_HAS(report({300, 8000}, {card}), "which has no log_num_mcg");
+    card.card.steering_mode = "DMFS";
+    EXPECT_HAS(report({244}, {card}), R"(0{"holds":true,"log_mcg_size":null)");
+    EXPECT_HAS(report({245}, {card}), R"(1{"holds":false)");
+}
+
+}  // namespace
+}  // namespace mcg
