@@ -1,0 +1,55 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The completion script and the manual keep up with the program.
+
+# shellcheck source=selftests/mlx4_mcg/lib_ktap.sh
+. "$(dirname "$0")/../mlx4_mcg/lib_ktap.sh"
+cd "$(dirname "$0")/../.." || exit
+
+begin_case() {
+	PATH=$PWD/build:$PATH
+}
+
+# expect_completion LINE OFFERS
+expect_completion() {
+	local COMP_LINE=$1 COMP_POINT=${#1} asked=
+	# shellcheck disable=SC2317 # the script calls it
+	compopt() { asked="($2)"; }
+	_mcgtool mcgtool "${1##*[ =:]}"
+	expect_eq "$1" "${COMPREPLY[*]}$asked" "$2"
+}
+
+bash_completes() {
+	# shellcheck source=user/mcgtool/completion.bash
+	. user/mcgtool/completion.bash
+	expect_completion "mcgtool -j do" doctor
+	expect_completion "mcgtool config " "show set unset"
+	expect_completion "mcgtool plan --s" --shrink
+	expect_completion "mcgtool plan --qps " ""
+	expect_completion "mcgtool config set log_mc" "log_mcg_size=(nospace)"
+	expect_completion "mcgtool config set log_mcg_size=9 --d" --dry-run
+	expect_completion "mcgtool config show --root=/m" "(dirnames)"
+	expect_completion "mcgtool doctor /var/l" "(default)"
+}
+
+every_option_is_in_a_man_page() {
+	local command option page
+	for command in $(mcgtool -j -h | grep -oP '"commands":\{\K[^}]*' | grep -oP '"\K[a-z]+(?=":)'); do
+		page=$(<"Documentation/man/mcgtool-$command.rst")
+		expect_contains "$(<Documentation/man/mcgtool.rst)" "mcgtool-$command"
+		for option in $(mcgtool --complete "$command" | grep -e ^-- | grep -vxE -e '--(json|pretty|version|help)'); do
+			[[ $page == *"$option"* ]] || fail "mcgtool-$command.rst lacks $option"
+		done
+	done
+	[ -n "$page" ]
+}
+
+every_finding_is_in_the_manual() {
+	local id
+	for id in $(grep -rzohP '"\K[a-z-]+(?=",\s+[^";]*Severity::)' user/mcgtool/diagnosis | tr '\0' ' '); do
+		grep -qF "\`\`$id\`\`" Documentation/troubleshooting.rst || fail "troubleshooting.rst lacks $id"
+	done
+	[ -n "$id" ]
+}
+
+run_cases bash_completes every_option_is_in_a_man_page every_finding_is_in_the_manual

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034 # the tests read what is set here
+# For the tests of show, groups, monitor, plan, config and doctor.
+
+# shellcheck source=selftests/mlx4_mcg/lib_traffic.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib_traffic.sh"
+
+settings_file=/etc/modprobe.d/mlx4-mcg.conf
+
+# holds_text FILE TEXT: with no program to start, which is slow in a guest.
+holds_text() {
+	[ -e "$1" ] && [[ $(<"$1") == *"$2"* ]]
+}
+
+# hold ADDRESS QPS: $holder keeps that many QPs in the group until the case ends.
+hold() {
+	spawn mcgtool attach "${dev[0]}" --group "$1" --qps "$2" --force --hold 600 >"$scratch/$1" 2>&1
+	holder=$spawned
+	wait_for holds_text "$scratch/$1" holding
+}
+
+# Starts $monitor, which writes JSON to $scratch/events.
+start_monitor() {
+	spawn mcgtool -j monitor >"$scratch/events" 2>"$scratch/monitor"
+	monitor=$spawned
+	wait_for holds_text "$scratch/monitor" listening
+}
+
+# expect_event NAME [PART...]: waits for the first event of that name, and leaves it in $event.
+expect_event() {
+	local part
+	wait_for holds_text "$scratch/events" "\"event\":\"$1\""
+	[[ $(<"$scratch/events") =~ \"event\":\"$1\"[^}]* ]]
+	event=${BASH_REMATCH[0]}
+	for part in "${@:2}"; do
+		expect_contains "$event," ",$part,"
+	done
+}
+
+# expect_findings STATUS IDS: of the live host, without what is mere information.
+expect_findings() {
+	local line ids=()
+	run mcgtool doctor
+	while read -r line; do
+		[[ ! $line =~ ^(error|warning):\ ([a-z-]+) ]] || ids+=("${BASH_REMATCH[2]}")
+	done <<<"$out"
+	expect_eq "findings in"$'\n'"$out"$'\n' "${ids[*]}" "$2"
+	expect_status "$1"
+}
+
+# Lets the case run "mcgtool config set".
+may_configure() {
+	need_guest
+	defer rm -f $settings_file
+}

@@ -1,0 +1,133 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# show, groups, monitor, plan, config and doctor, beyond what story.sh walks through.
+
+# shellcheck source=selftests/mlx4_mcg/lib_operator.sh
+. "$(dirname "$0")/lib_operator.sh"
+
+# Through a descriptor, since nobody may be unable to reach the build directory.
+mcgtool_as_nobody() {
+	setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/3 "$@" 3<"$(command -v mcgtool)"
+}
+
+show_and_groups() {
+	have_small_table
+	drive attach ib 1 1 1 100 3
+	defer drive detach ib 1 1 1 100 3
+	hold 239.0.0.2 28
+
+	run mcgtool -j show --warn-at 51 --top 2
+	expect_status 0
+	expect_json '.devices[] | [.driver, .steering_mode, .log_mcg_size, .groups_advertised,
+		.groups_guaranteed, .icm_bytes, .occupancy.groups, .fullest_groups[].member_count]' \
+		'["mlx4-mcg","B0",8,256,129,65536,2,28,3]'
+	run mcgtool show "pci/${pci[0]}" --warn-at 50 --prometheus
+	expect_status 1
+	expect_contains "$out" "mlx4_mcg_fullest_group_qps{device=\"${dev[0]}\",pci=\"${pci[0]}\"} 28"
+
+	run mcgtool -j groups --pid "$holder"
+	expect_json '[.groups[] | .address, (.members | length), .members[0].pid]' "[\"239.0.0.2\",28,$holder]"
+	run mcgtool groups --group ff0e::1
+	expect_contains "$out" "unknown owner  3 QPs:  100-102"
+	expect_lacks "$out" 239.0.0.2
+
+	run mcgtool_as_nobody groups
+	expect_contains "$out" 28/56
+	expect_lacks "$out" QPs:
+	run mcgtool_as_nobody monitor
+	expect_status 4
+	expect_contains "$err" CAP_NET_ADMIN
+}
+
+a_full_table_overruns_the_monitor() {
+	local refused
+	fresh_table log_mcg_size=8 log_num_mcg=8
+	start_monitor
+	kill -STOP "$monitor"
+	defer kill -CONT "$monitor"
+	drive attach ib 1 1 600 100 1
+	kill -CONT "$monitor"
+	expect_event overrun
+	refused=$((600 - ${result% *}))
+	expect_eq "events printed and lost" "$(($(grep -c table-full "$scratch/events") + ${event##*:}))" $refused
+	expect_findings 1 table-full
+}
+
+a_firmware_limit() {
+	card_set max_qp_per_mcg=128
+	load_driver log_mcg_size=11
+	run mcgtool show
+	expect_contains "$out" "log_mcg_size=11"
+	expect_contains "$out" "size 9: 2^13 entries of 512 bytes, limited by max_qp_per_mcg"
+	expect_findings 1 firmware-clamp
+	run mcgtool plan --qps 121
+	expect_status 1
+	expect_contains "$out" "log_mcg_size=9"
+}
+
+dmfs() {
+	card_set dmfs=1
+	load_driver log_mcg_size=11 log_num_mgm_entry_size=-1
+	run mcgtool -j show
+	expect_json '.devices[] | [.steering_mode, .num_qp_per_mcg, .groups_guaranteed, .occupancy]' \
+		'["DMFS",244,null,null]'
+	expect_findings 1 dmfs-ignores-size
+}
+
+soft_roce() {
+	add_soft_roce
+	ip address add 239.1.2.3/32 dev soft0 autojoin
+	run mcgtool -j show soft0
+	expect_json '.devices[] | [.device, .driver, .num_qp_per_mcg, .occupancy]' '["rxe0","other",56,null]'
+	run mcgtool -j groups rxe0 --group 239.1.2.3
+	expect_json '[.complete, (.groups[] | .mac, .address)]' '[false,"01:00:5e:01:02:03","239.1.2.3"]'
+	run mcgtool plan rxe0 --qps 57
+	expect_status 1
+	run mcgtool monitor rxe0
+	expect_status 4
+}
+
+a_full_disk_leaves_the_old_file() {
+	local root=$scratch/root before
+	need_guest
+	mkdir "$root"
+	mount -t tmpfs -o size=64k tmpfs "$root"
+	defer umount "$root"
+	mcgtool config set log_mcg_size=9 --root "$root"
+	before=$(<"$root$settings_file")
+	run dd if=/dev/zero of="$root/filler" bs=4k count=32
+
+	run mcgtool config set log_mcg_size=11 --root "$root"
+	expect_status 4
+	expect_contains "$err" "No space left on device. Nothing was changed."
+	expect_eq "the file" "$(<"$root$settings_file")" "$before"
+	expect_eq "its directory" "$(ls -A "$root/etc/modprobe.d")" "${settings_file##*/}"
+}
+
+# The real tools take minutes here, so two scripts stand in. "make test-install" uses the real ones.
+a_stale_initramfs() {
+	local release image
+	may_configure
+	release=$(uname -r)
+	image=/boot/initrd.img-$release
+	mkdir -p /boot
+	touch -d yesterday "$image"
+	defer rm "$image"
+	printf '#!/bin/sh\necho usr/lib/modules/mlx4_core.ko\n' >"$scratch/lsinitramfs"
+	printf '#!/bin/sh\necho "$*" >%s\n' "$image" >"$scratch/update-initramfs"
+	chmod +x "$scratch"/*initramfs
+	PATH=$scratch:$PATH
+
+	run mcgtool config set log_num_mcg=14
+	expect_contains "$out" "update-initramfs -u -k $release"
+	expect_eq "the image, unasked" "$(<"$image")" ""
+	run mcgtool doctor
+	expect_contains "$out" "warning: stale-initramfs"
+	mcgtool config set log_num_mcg=14 --update-initramfs
+	expect_eq "the rebuild" "$(<"$image")" "-u -k $release"
+	run mcgtool doctor
+	expect_lacks "$out" stale-initramfs
+}
+
+run_cases show_and_groups a_full_table_overruns_the_monitor a_firmware_limit dmfs soft_roce \
+	a_full_disk_leaves_the_old_file a_stale_initramfs
