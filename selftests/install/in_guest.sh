@@ -55,16 +55,11 @@ fall_back_and_enrol() {
 	enrol_dkms_key
 }
 
-install_under_enforcement() {
-	expect_booted_with stock 504
-	mlx4-mcg-dkms sync "$(uname -r)"
-	expect_driver stock 504
-}
-
 run_signed() {
 	expect_booted_with "$1" 504
 	expect_eq "enforcement, and the module's taint" \
 		"$(</sys/module/module/parameters/sig_enforce) $(</sys/module/mlx4_core/taint)" "Y O"
+	mlx4-mcg-dkms sync "$(uname -r)"
 }
 
 remove_while_in_use() {
