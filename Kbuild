@@ -5,7 +5,7 @@
 include $(src)/upstream/Makefile
 stock-objects := $(addprefix upstream/,$(mlx4_core-y))
 our-objects := $(addprefix kernel/,attach.o cache.o card.o chain.o devlink.o firmware.o \
-	netlink.o params.o promisc.o report.o seam.o sizing.o sysfs.o table.o)
+	netlink.o params.o promisc.o recovery.o report.o seam.o sizing.o sysfs.o table.o)
 
 obj-y :=
 obj-m := mlx4_core.o

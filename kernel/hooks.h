@@ -10,6 +10,8 @@ extern typeof(__pci_register_driver) mcg_hook_register_driver;
 extern typeof(pci_unregister_driver) mcg_hook_unregister_driver;
 extern typeof(mlx4_crdump_init) mcg_hook_crdump_init;
 extern typeof(mlx4_crdump_end) mcg_hook_crdump_end;
+extern typeof(mlx4_catas_init) mcg_hook_catas_init;
+extern typeof(mlx4_catas_end) mcg_hook_catas_end;
 extern typeof(devl_param_driverinit_value_get) mcg_hook_driverinit_value_get;
 extern typeof(mlx4_make_profile) mcg_hook_make_profile;
 extern typeof(mlx4_init_icm_table) mcg_hook_init_icm_table;

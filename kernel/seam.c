@@ -9,6 +9,7 @@
 #include "hooks.h"
 #include "netlink.h"
 #include "promisc.h"
+#include "recovery.h"
 #include "sizing.h"
 
 int mcg_hook_register_driver(struct pci_driver *driver, struct module *owner, const char *name)
@@ -51,6 +52,22 @@ void mcg_hook_crdump_end(struct mlx4_dev *dev)
 	mcg_table_destroy(card);
 	mcg_card_destroy(card);
 	mlx4_crdump_end(dev);
+}
+
+int mcg_hook_catas_init(struct mlx4_dev *dev)
+{
+	int err;
+
+	err = mlx4_catas_init(dev);
+	if (!err)
+		mcg_recovery_take_over(dev->persist);
+	return err;
+}
+
+void mcg_hook_catas_end(struct mlx4_dev *dev)
+{
+	mcg_recovery_give_up(dev->persist);
+	mlx4_catas_end(dev);
 }
 
 int mcg_hook_driverinit_value_get(struct devlink *devlink, u32 id, union devlink_param_value *value)

@@ -16,6 +16,8 @@
 /* Once for each probe and remove, with the devlink lock held. */
 #define mlx4_crdump_init		mcg_hook_crdump_init
 #define mlx4_crdump_end			mcg_hook_crdump_end
+#define mlx4_catas_init			mcg_hook_catas_init
+#define mlx4_catas_end			mcg_hook_catas_end
 /* On devlink reload but not on error recovery. Each kernel has one of the names. */
 #define devlink_param_driverinit_value_get mcg_hook_driverinit_value_get
 #define devl_param_driverinit_value_get	mcg_hook_driverinit_value_get

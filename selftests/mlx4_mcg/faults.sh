@@ -30,5 +30,23 @@ recovery_starts_with_an_empty_table() {
 	expect_eq members "$(card_members)" "1:100"
 }
 
+# The stock driver deadlocks here, so this case is not run on it.
+removal_overtakes_a_recovery() {
+	local device=/sys/bus/pci/devices/${pci[0]} log line
+	fresh_table
+	mark_log
+	exec {log}< <(exec dmesg -tw)
+	defer kill $!
+	until [ "${line:-}" = "$log_mark" ]; do read -r -t 60 -u $log line; done
+	cx3ctl 0 fatal
+	# The reset takes a second, and comes before the recovery asks for the devlink lock.
+	until [[ $line == *"device is going to be reset" ]]; do read -r -t 60 -u $log line; done
+	echo "${pci[0]}" >"$device/driver/unbind" &
+	wait_for test ! -e "$device/driver" -a ! -e "$device/mcg"
+	wait $!
+	echo "${pci[0]}" >/sys/bus/pci/drivers/mlx4_core/bind
+	expect_drive "1 0" attach ib 1 1 1 100 1
+}
+
 run_cases "stress_under_faults 0 2000" "stress_under_faults 1 2000" bad_links_are_refused \
-	recovery_starts_with_an_empty_table
+	recovery_starts_with_an_empty_table removal_overtakes_a_recovery
