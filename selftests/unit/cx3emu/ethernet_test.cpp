@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Ethernet ports: frames and their steering, the offloads that mlx4_en counts on, and RoCE.
+#include "unit/cx3emu/fixture.hpp"
+
+namespace cx3::test {
+namespace {
+
+constexpr Mac kGroupMac{0x01, 0x00, 0x5e, 0x00, 0x00, 0x07};
+constexpr Mac kHostMac{0x02, 0x00, 0x00, 0x00, 0x00, 0x0b};
+
+Buffer frame_to(const Mac& mac, size_t size = 200) {
+    Buffer frame(size);
+    Dice(size).fill(frame);
+    std::copy_n(mac.begin(), std::min(size, mac.size()), frame.begin());
+    return frame;
+}
+
+uint64_t add_words(ConstBytes bytes) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < bytes.size(); ++i) {
+        sum += i % 2 == 0 ? bytes[i] * 256U : bytes[i];
+    }
+    return sum;
+}
+
+struct EthernetCard : Verbs {
+    explicit EthernetCard(World& world) : Verbs(world, {.ethernet = true}) {}
+
+    Qp& raw_qp() {
+        Qp& created = qp({.type = Type::kMlx});
+        created.connect(0, 0);
+        created.receives.post({inbox});
+        return created;
+    }
+    void steer(const Mac& mac, const std::vector<uint32_t>& members) {
+        Gid gid{0, 0, 0, 0, 0, 1, 0, static_cast<uint8_t>((mac[0] & 1) != 0 ? 0 : 2)};
+        write_bytes(gid, 10, mac);
+        Buffer entry = mcg_entry(gid, members);
+        entry[4] = 1 << 6;
+        must({Op::kWriteMcg, hash(gid, 1), entry});
+    }
+    void set_port(uint32_t part, const Buffer& box) { must({Op::kSetPort, part << 8 | 1, box, 1}); }
+
+    // Empty if nothing has come.
+    Buffer take(Qp& receiver) {
+        const std::vector<Cqe> found = receiver.cq.poll();
+        if (found.empty()) {
+            return {};
+        }
+        receiver.receives.post({inbox});
+        return {bytes(inbox).begin(), bytes(inbox).begin() + found[0].length()};
+    }
+
+    Sge inbox = region(kPage);
+};
+
+struct Ethernet : testing::Test {
+    // In two pieces, of which the first has an odd length.
+    void send(const Buffer& frame, Wqe wqe = Wqe(Wqe::kSend)) {
+        const auto size = static_cast<uint32_t>(frame.size());
+        const uint32_t first = size / 2 | 1;
+        write_bytes(a.bytes(staging), 0, ConstBytes(frame).first(first));
+        write_bytes(a.bytes(staging), 2048, ConstBytes(frame).subspan(first));
+        sender.post(wqe.data(staging.part(0, first)).data(staging.part(2048, size - first)));
+        syndromes = sender.cq.syndromes();
+    }
+
+    World world;
+    EthernetCard a{world};
+    EthernetCard b{world};
+    Sge staging = a.region(Host::kPage);
+    Qp& sender = a.raw_qp();
+    Qp& receiver = b.raw_qp();
+    Ints syndromes;
+};
+
+TEST_F(Ethernet, OpeningAPortBringsItsLinkUp) {
+    EXPECT_EQ(b.event_types(), Ints{0x09});
+    for (const uint32_t port : {1, 2}) {
+        b.must({Op::kQueryPort, port});
+        EXPECT_EQ(b.outbox()[0], port == 1 ? 0x82 : 0x02);
+        EXPECT_EQ(Be64(0x10).get(b.outbox()), 0x0002'c9c3'0010U + port);
+    }
+}
+
+TEST_F(Ethernet, DefaultEntryGetsOnlyWhatHasNoEntry) {
+    Qp& listener = b.raw_qp();
+    for (const Mac& mac : {kGroupMac, kHostMac}) {
+        const Buffer frame = frame_to(mac);
+        send(frame);
+        EXPECT_EQ(b.take(listener), Buffer{});
+        const uint32_t unicast = mac == kHostMac ? 1 : 0;
+        b.must({Op::kWriteMcg, 1 << 16 | unicast << 1, mcg_entry({}, {listener.qpn}), 1});
+        send(frame);
+        EXPECT_EQ(b.take(listener), frame);
+        EXPECT_EQ(b.take(receiver), Buffer{});
+        b.steer(mac, {receiver.qpn});
+        send(frame);
+        EXPECT_EQ(b.take(listener), Buffer{});
+        EXPECT_EQ(b.take(receiver), frame);
+    }
+}
+
+TEST_F(Ethernet, FrameComesBackOnlyWhenForced) {
+    Qp& neighbour = a.raw_qp();
+    a.steer(kGroupMac, {neighbour.qpn});
+    send(frame_to(kGroupMac));
+    EXPECT_EQ(a.take(neighbour), Buffer{});
+    Wqe forced(Wqe::kSend);
+    forced.bytes[11] |= 1;
+    send(frame_to(kGroupMac), forced);
+    EXPECT_EQ(a.take(neighbour), frame_to(kGroupMac));
+}
+
+TEST_F(Ethernet, FrameLongerThanThePortAllowsIsDropped) {
+    b.steer(kHostMac, {receiver.qpn});
+    b.set_port(0, {0, 0, 0, 1, 0, 0, 0, 204});
+    send(frame_to(kHostMac, 201));
+    EXPECT_EQ(b.take(receiver), Buffer{});
+    send(frame_to(kHostMac, 200));
+    EXPECT_EQ(b.take(receiver).size(), 200U);
+    send(frame_to(kHostMac, 13));
+    EXPECT_EQ(syndromes, Ints{syndrome::kLength});
+}
+
+TEST_F(Ethernet, VlanTagIsInsertedAtEveryLength) {
+    b.steer(kHostMac, {receiver.qpn});
+    Wqe tagged(Wqe::kSend);
+    Be16(4).set(tagged.bytes, 0x2007);
+    tagged.bytes[6] = 1 << 6;
+    for (size_t size = 14; size < 140; ++size) {
+        Buffer frame = frame_to(kHostMac, size);
+        send(frame, tagged);
+        frame.insert(frame.begin() + 12, {0x81, 0x00, 0x20, 0x07});
+        ASSERT_EQ(b.take(receiver), frame);
+    }
+}
+
+TEST_F(Ethernet, TransportChecksumsVerify) {
+    b.steer(kHostMac, {receiver.qpn});
+    Wqe summed(Wqe::kSend);
+    summed.bytes[11] |= 0x30;
+    Dice dice(3);
+    for (int round = 0; round < 200; ++round) {
+        const bool v4 = dice.below(2) == 0;
+        const uint8_t protocol = dice.below(2) == 0 ? 6 : 17;
+        const size_t header = v4 ? 4 * (5 + dice.below(11)) : 40;
+        const size_t length = 20 + dice.below(300);
+        Buffer frame = frame_to(kHostMac, 14 + header + length + dice.below(3));
+        Be16(12).set(frame, v4 ? 0x0800 : 0x86dd);
+        frame[14] = static_cast<uint8_t>(v4 ? 0x40 | header / 4 : 0x60);
+        Be16(v4 ? 16 : 18).set(frame, v4 ? header + length : length);
+        frame[v4 ? 23 : 20] = protocol;
+
+        send(frame, summed);
+        const Buffer got = b.take(receiver);
+        ASSERT_EQ(got.size(), frame.size());
+        const uint64_t sum = add_words(ConstBytes(got).subspan(v4 ? 26 : 22, v4 ? 8 : 32)) +
+                             protocol + length +
+                             add_words(ConstBytes(got).subspan(14 + header, length));
+        EXPECT_EQ(sum % 0xffff, 0U) << "round " << round;
+        Be16(14 + header + (protocol == 6 ? 16 : 6)).copy(frame, got);
+        EXPECT_EQ(got, frame);
+    }
+}
+
+TEST_F(Ethernet, HeadersThatLieDoNotChangeAFramesLength) {
+    b.steer(kHostMac, {receiver.qpn});
+    Wqe summed(Wqe::kSend);
+    summed.bytes[11] |= 0x30;
+    for (size_t size = 24; size < 300; ++size) {
+        Buffer frame = frame_to(kHostMac, size);
+        Be16(12).set(frame, size % 2 == 0 ? 0x0800 : 0x86dd);
+        frame[20] = frame[23] = 6;
+        send(frame, summed);
+        ASSERT_EQ(b.take(receiver).size(), size);
+    }
+}
+
+TEST_F(Ethernet, RoceNeedsTheMacAndTheGidOfAPort) {
+    const Gid gid{0xfe, 0x80, 0, 0, 0, 0, 0, 0, 9};
+    Buffer macs{0x80, 0, 2, 0, 0, 0, 0, 0x0a};
+    a.set_port(2, macs);
+    Qp& from = a.datagram_qp();
+    Qp& to = b.datagram_qp();
+    to.receives.post({b.inbox});
+    Wqe wqe = Wqe(Wqe::kSend).to(0, to.qpn).text("hello");
+    write_bytes(wqe.bytes, 16 + 0x10, gid);
+    write_bytes(wqe.bytes, 16 + 0x2a, kHostMac);
+
+    write_bytes(macs, 2, kHostMac);
+    b.set_port(2, macs);
+    from.post(wqe);
+    b.set_port(2, Buffer(8));
+    b.set_port(5, Buffer(gid.begin(), gid.end()));
+    from.post(wqe);
+    EXPECT_TRUE(to.cq.poll().empty());
+
+    b.set_port(2, macs);
+    from.post(wqe);
+    const Cqe cqe = only_completion(to);
+    EXPECT_TRUE(cqe.has_grh());
+    EXPECT_EQ(read_array<Mac>(cqe.entry, 0x0e), (Mac{2, 0, 0, 0, 0, 0x0a}));
+    EXPECT_EQ(b.text(b.inbox.part(40, 5)), "hello");
+}
+
+TEST_F(Ethernet, InfiniBandPortsAreOnAnotherNetwork) {
+    Verbs other(world);
+    EXPECT_EQ(other.command({Op::kSetPort, 2 << 8 | 1, Buffer(8), 1}), status::kBadParameter);
+    Qp& raw = other.qp({.type = Type::kMlx});
+    raw.connect(0, 0);
+    raw.post(Wqe(Wqe::kSend).text("twenty bytes of text"));
+    EXPECT_EQ(raw.cq.syndromes(), Ints{syndrome::kOperation});
+
+    Qp& member = b.datagram_qp();
+    member.receives.post({b.inbox});
+    b.set_group(numbered_gid(1), {member.qpn});
+    other.datagram_qp().post(Wqe(Wqe::kSend).to_group(numbered_gid(1)).text("x"));
+    EXPECT_TRUE(member.cq.poll().empty());
+}
+
+}  // namespace
+}  // namespace cx3::test
