@@ -21,6 +21,7 @@ constexpr uint16_t kEthernetId = 0xe001;
 constexpr size_t kEthernetSize = 0x30;
 constexpr size_t kMac = 0x0a;
 constexpr size_t kMacMask = 0x12;
+constexpr Be16 kVlanMask(0x2c);
 constexpr uint16_t kInfiniBandId = 0xe005;
 constexpr size_t kInfiniBandSize = 0x30;
 constexpr size_t kGid = 0x10;
@@ -59,7 +60,8 @@ FlowTable::Rule FlowTable::parse(ConstBytes rule) {
         is_exact(match.subspan(flow::kGidMask, sizeof(Gid)))) {
         parsed.group = Key(Protocol::kInfiniBand, read_array<Gid>(match, flow::kGid));
     } else if (is(flow::kEthernetId, flow::kEthernetSize) &&
-               is_exact(match.subspan(flow::kMacMask, sizeof(Mac)))) {
+               is_exact(match.subspan(flow::kMacMask, sizeof(Mac))) &&
+               !flow::kVlanMask.is_set(match)) {
         const auto mac = read_array<Mac>(match, flow::kMac);
         const Cast cast = is_multicast_mac(mac) ? Cast::kMulticast : Cast::kUnicast;
         parsed.group = Key(Protocol::kEthernet, ethernet_gid(parsed.port, cast, mac));

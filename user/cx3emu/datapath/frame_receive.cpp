@@ -35,7 +35,8 @@ void deliver_frame(Hca& hca, QueuePair& qp, const Payload& frame) {
 
 }  // namespace
 
-void receive_frame(Hca& hca, const Port& port, const Packet& frame) {
+void receive_frame(Hca& hca, const Port& port, const Packet& frame,
+                   std::optional<uint32_t> deaf_pd) {
     constexpr size_t kCheckSequenceSize = 4;
     const Mac& mac = frame.route.destination_mac;
     const Cast cast = is_multicast_mac(mac) ? Cast::kMulticast : Cast::kUnicast;
@@ -52,7 +53,8 @@ void receive_frame(Hca& hca, const Port& port, const Packet& frame) {
     }
     for (const Member& member :
          hca.members.empty() ? hca.steering->default_members(port.number(), cast) : hca.members) {
-        if (QueuePair* qp = frame_receiver(hca, port, member.qpn)) {
+        QueuePair* qp = frame_receiver(hca, port, member.qpn);
+        if (qp != nullptr && qp->domain().pd != deaf_pd) {
             deliver_frame(hca, *qp, *frame.payload);
         }
     }

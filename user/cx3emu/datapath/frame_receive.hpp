@@ -6,7 +6,8 @@
 namespace cx3 {
 
 // Gives an Ethernet frame to the members of its address's entry in the steering table or, if it
-// has none, to those of the port's default entry.
-void receive_frame(Hca& hca, const Port& port, const Packet& frame);
+// has none, to those of the port's default entry. QPs in `deaf_pd` do not get it.
+void receive_frame(Hca& hca, const Port& port, const Packet& frame,
+                   std::optional<uint32_t> deaf_pd = std::nullopt);
 
 }  // namespace cx3

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cx3emu/datapath/frame_receive.hpp"
 #include "cx3emu/fabric/headers.hpp"
 
 namespace cx3 {
@@ -74,6 +75,10 @@ uint64_t send_raw(Hca& hca, const QueuePair& qp, SendRequest& request) {
         port.loop_back(packet);
     } else {
         port.transmit(packet);
+        // Raw QPs hear multicast from their own port, but mlx4_en must not hear itself.
+        if (packet.service == Service::kFrame && is_multicast_mac(packet.route.destination_mac)) {
+            receive_frame(hca, port, packet, qp.domain().pd);
+        }
     }
     hca.board.counters.add(Statistic::tx_packets);
     hca.board.counters.add(Statistic::tx_bytes, hca.reframed.size());
