@@ -77,7 +77,7 @@ card_counter() {
 
 # The kernel log since the case began or mark_log was last called.
 kernel_log() {
-	dmesg -t | tac | sed "/^$log_mark\$/,\$d" | tac
+	dmesg -t | sed "0,/^$log_mark\$/d"
 }
 
 mark_log() {
