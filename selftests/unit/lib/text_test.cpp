@@ -20,6 +20,7 @@ TEST(PlainText, UndoesEditorsAndTerminals) {
         {"\033[1;31mred\033[0m ^[[32mgreen#033[m", "red green\n"},
         {"\u2018a\u2019\u00a0\u201cb\u201d \u22121\u200b", "'a' \"b\" -1\n"},
         {"\x91x\x92 \xe9", "'x' é\n"},
+        {"less^M\nsyslog#015", "less\nsyslog\n"},
         {"&gt; &#39;x&#39;", "> 'x'\n"},
         {"the last line before a crash\n" + std::string(600, '\0') + "the first after it\n",
          "the last line before a crash\nthe first after it\n"},

@@ -69,6 +69,10 @@ TEST(DoctorOnAHost, ReadsSysfsAndModprobe) {
     EXPECT_EQ(verdict(), "warning reload-needed");
     root.write("/sys/module/mlx4_core/parameters/log_mcg_size", "11\n");
     EXPECT_EQ(verdict(), "");
+    root.write("/etc/modprobe.d/a.conf", "");
+    EXPECT_EQ(verdict(), "info reload-needed");
+    EXPECT_EQ(join(gather_host_facts(root.sysfs()).pending, " "), "log_mcg_size");
+    root.write("/sys/module/mlx4_core/parameters/log_mcg_size", "0\n");
 
     root.write("/etc/modprobe.d/b.conf", "# feeds\roptions mlx4_core msi_x=1\r");
     root.write("/sys/bus/pci/devices/0000:02:00.0/vendor", "0x15b3\n");

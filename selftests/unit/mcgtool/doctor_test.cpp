@@ -144,6 +144,7 @@ TEST(Doctor, AFileReadsTheSameHoweverItWasPasted) {
 TEST(Doctor, FindsOptionsInWhatPeopleQuote) {
     for (const char* text : {"/etc/modprobe.d/mlx4.conf:3:options mlx4_core log_mcg_size=12\n",
                              "     3\toptions mlx4_core log_mcg_size=12\n",
+                             "```options mlx4_core msi_x=1\noptions mlx4_core log_mcg_size=12```\n",
                              "I tried `options mlx4_core log_mcg_size=12` and rebooted.\n",
                              "$ echo 'options mlx4_core log_mcg_size=12' | sudo tee mlx4.conf\n",
                              "# echo \"options mlx4_core log_mcg_size=12\" > mlx4.conf\nmlx4_core: "

@@ -26,8 +26,8 @@ struct Respelling {
     std::string_view to;
 };
 constexpr Respelling kRespellings[] = {
-    {"&gt;", ">"},   {"&lt;", "<"},   {"&quot;", "\""}, {"&#39;", "'"},
-    {"&#x27;", "'"}, {"&apos;", "'"}, {"&nbsp;", " "},  {"#011", "\t"},
+    {"&gt;", ">"},   {"&lt;", "<"},   {"&quot;", "\""}, {"&#39;", "'"}, {"&#x27;", "'"},
+    {"&apos;", "'"}, {"&nbsp;", " "}, {"#011", "\t"},   {"#015", ""},   {"^M", ""},
 };
 // ESC, and how cat -v, rsyslog and JSON write it.
 constexpr std::string_view kEscapeSpellings[] = {"\033", "^[", "#033", "\\033", "\\x1b", "\\u001b"};

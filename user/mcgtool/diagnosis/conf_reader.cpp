@@ -149,9 +149,9 @@ void ConfReader::append(std::string_view text) {
         return;
     }
     // A quotation ends the line, as in a sentence or in: echo "options ..." > FILE
-    if (const std::string_view margin = trimmed(pending_->margin); margin.ends_with('`')) {
-        text = text.substr(0, text.find('`'));
-    } else if (margin.ends_with('"') || margin.ends_with('\'')) {
+    text = text.substr(0, text.find('`'));
+    const std::string_view margin = trimmed(pending_->margin);
+    if (margin.ends_with('"') || margin.ends_with('\'')) {
         text = text.substr(0, text.rfind(margin.back()));
     }
     pending_->continued = false;

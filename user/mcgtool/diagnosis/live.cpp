@@ -18,7 +18,7 @@ namespace mcg {
 namespace {
 
 std::string reload_advice() {
-    return fmt::format("Reboot, or reload the driver, which takes its ports down: {}; {}",
+    return fmt::format("Reboot, or reload the driver, which takes its ports down: '{}', then '{}'.",
                        kReloadCommands[0], kReloadCommands[1]);
 }
 

@@ -74,7 +74,9 @@ std::vector<std::string> pending_parameters(const std::vector<Assignment>& assig
         requested_log_size(loaded(kSizeParameter), loaded(kStockSizeParameter)) !=
             requested_log_size(ours ? wanted(kSizeParameter) : std::nullopt,
                                wanted(kStockSizeParameter))) {
-        pending.emplace_back(ours && wanted(kSizeParameter) ? kSizeParameter : kStockSizeParameter);
+        const bool by_ours = ours && (wanted(kSizeParameter) ||
+                                      (loaded(kSizeParameter) > 0 && !wanted(kStockSizeParameter)));
+        pending.emplace_back(by_ours ? kSizeParameter : kStockSizeParameter);
     }
     if (ours && entries(loaded(kEntriesParameter)) != entries(wanted(kEntriesParameter))) {
         pending.emplace_back(kEntriesParameter);
