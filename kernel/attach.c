@@ -7,6 +7,12 @@
 #include "promisc.h"
 #include "report.h"
 
+/*
+ * No caller repeats a detach. uverbs forgets the membership beforehand, so after
+ * a failure the QP can never be destroyed.
+ */
+#define DETACH_TRIES 4
+
 /* A full entry or table stays ENOMEM: under SR-IOV, ENOSPC reaches a VF as an internal error. */
 static int refuse(enum mcg_refusal *cause, enum mcg_refusal full)
 {
@@ -123,22 +129,27 @@ static int leave_group(struct mcg_table *table, const struct mcg_request *reques
 	return mcg_entry_count(entry);
 }
 
+static bool is_dead(const struct mlx4_dev *dev)
+{
+	return dev->persist->state & MLX4_DEVICE_STATE_INTERNAL_ERROR;
+}
+
 int mcg_detach(struct mlx4_dev *dev, const struct mcg_request *request)
 {
+	int tries = DETACH_TRIES, ret;
 	struct mcg_table *table;
 	struct mcg_cursor at;
-	int ret;
 
 	table = mcg_table_lock(dev);
 	if (!table)
 		return -ENODEV;
-	ret = mcg_chain_find(table, request, &at) ?: leave_group(table, request, &at);
+	do {
+		ret = mcg_chain_find(table, request, &at) ?: leave_group(table, request, &at);
+	} while (ret < 0 && ret != -EINVAL && !is_dead(dev) && --tries);
 	if (ret >= 0)
 		mcg_report_detach(table, request, at.index, ret);
 	mcg_table_unlock(table);
 
 	/* Callers must be able to close down on a dead card, whose table is lost anyway. */
-	if (ret >= 0 || dev->persist->state & MLX4_DEVICE_STATE_INTERNAL_ERROR)
-		return 0;
-	return ret;
+	return ret >= 0 || is_dead(dev) ? 0 : ret;
 }

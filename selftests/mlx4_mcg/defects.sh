@@ -89,6 +89,8 @@ promisc_rolls_back_at_a_full_entry() {
 
 a_link_to_a_freed_entry_is_refused() {
 	local head freed
+	# Only a fresh cache compares every hit with the card.
+	[ "${cache:-}" != 1 ] || unload_driver
 	prepare
 	taints_driver
 	expect_drive "2 0" attach ib 1 1 2 100 1
@@ -97,6 +99,17 @@ a_link_to_a_freed_entry_is_refused() {
 	expect_drive "1 0" link entry "$head" "$freed"
 	expect_drive "0 -22" attach ib 1 2 1 101 1
 	expect_contains "$(kernel_log)" "is corrupt: it links to itself or to a free entry"
+}
+
+a_count_beyond_the_entry_is_refused() {
+	[ "${cache:-}" != 1 ] || unload_driver
+	prepare
+	taints_driver
+	cx3ctl 0 set overstate_count=1
+	expect_drive "1 0" attach ib 1 1 1 100 1
+	# Unused slots read as QP 0, which stock then takes for a member.
+	expect_drive "0 -22" attach ib 1 1 1 0 1
+	expect_contains "$(kernel_log)" "is corrupt: more members than slots"
 }
 
 refusals_do_not_flood_the_log() {
@@ -129,6 +142,7 @@ cases=(
 	"promisc_rolls_back_at_a_full_entry members.after.the.refusal"
 	"refusals_do_not_flood_the_log got..300"
 	"a_link_to_a_freed_entry_is_refused 101.1:.got..1.0"
+	"a_count_beyond_the_entry_is_refused 0.1:.got..1.0"
 )
 names=("${cases[@]% *}")
 if [ "$(cat /run/guest/driver 2>/dev/null)" = stock ]; then

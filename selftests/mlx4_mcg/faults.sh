@@ -20,6 +20,16 @@ bad_links_are_refused() {
 	expect_words "$(table_summary)" refused_corrupt=2
 }
 
+a_detach_outlasts_three_failures() {
+	fresh_table
+	expect_drive "2 0" attach ib 1 1 1 100 2
+	card_set fail_cmd=WRITE_MCG:1:3
+	expect_drive "1 0" detach ib 1 1 1 100 1
+	cx3ctl 0 set fail_cmd=WRITE_MCG:1:4
+	expect_drive "0 -5" detach ib 1 1 1 101 1
+	expect_eq members "$(card_members)" "1:101"
+}
+
 recovery_starts_with_an_empty_table() {
 	fresh_table log_mcg_size=9 mcg_cache=1
 	expect_drive "100 0" attach eth 1 0 100 100 1

@@ -45,6 +45,7 @@ enum class Corruption { kLastByte, kFirstByte, kLength };
 struct Faults {
     std::map<uint16_t, CommandFaults> commands;  // by opcode
     Trigger alter_entry;
+    Trigger overstate_count;
     Trigger drop_completion;
     Trigger duplicate_completion;
     Trigger corrupt_completion;

@@ -73,6 +73,9 @@ void McgTable::write(uint32_t index, Bytes entry) {
     if (count > 0 && board_.inject(board_.settings.faults.alter_entry)) {
         mgm::kMemberCount.set(entry, count - 1);
     }
+    if (count > 0 && board_.inject(board_.settings.faults.overstate_count)) {
+        mgm::kMemberCount.set(entry, (table_.entry_size - mgm::kMembers) / mgm::kMemberSize + 1);
+    }
     write_bytes(target, 0, entry.first(table_.entry_size));
 }
 

@@ -112,6 +112,8 @@ void assign(Settings& settings, const Assignment& given) {
         arm_command_fault(faults, given);
     } else if (key == "alter_entry") {
         faults.alter_entry = Trigger::nth(given.number());
+    } else if (key == "overstate_count") {
+        faults.overstate_count = Trigger::nth(given.number());
     } else if (key == "drop_completion") {
         faults.drop_completion = Trigger::nth(given.number());
     } else if (key == "duplicate_completion") {
