@@ -42,11 +42,12 @@ $(CACHE)/linux-debug/release: selftests/vm/debug.config | $(CACHE)/linux-6.12/re
 	+$(Q)selftests/vm/setup/build-debug-kernel $(CACHE)/linux-6.12/source.tar.xz $(@D)
 $(BUILD)/stamp/module-debug $(BUILD)/stamp/test-module-debug: guest_kbuild =
 
-kselftest_names = $(filter-out lib%,$(basename $(notdir $(wildcard selftests/mlx4_mcg/*.sh))))
+# The tests of the module. The rest test mcgtool, and need a larger kernel.
+debug_tests := cache defects devlink faults kdump limits netlink promisc size story debug
 test-debug: ## the kselftests, failed allocations and races under KASAN and lockdep: [TESTS=debug]
 	$(call need,$(guest_packages) gcc flex bison bc libelf-dev)
 	$(Q)$(MAKE) KERNELS=debug test-files
-	$(Q)selftests/run-tests --kernel debug --timeout 7200 $(or $(TESTS),$(kselftest_names) debug)
+	$(Q)selftests/run-tests --kernel debug --timeout 7200 $(or $(TESTS),$(debug_tests))
 
 as_root = $(if $(filter 0,$(shell id -u)),,sudo)
 $(CACHE)/install-root.tar:
