@@ -94,6 +94,12 @@ TEST_F(Config, KeepsAndMendsWhatAnEditorLeftInItsFile) {
     EXPECT_EQ(root.read(kOurs), "\177ELF");
 }
 
+TEST_F(Config, StrayQuotesInItsFileCannotUndoASetting) {
+    root.write(kOurs, "options mlx4_core \"x log_num_mcg=14 y\"=1\n");
+    config("set log_num_mcg=15");
+    EXPECT_HAS(config("show").out, R"("options":{"log_num_mcg":15})");
+}
+
 TEST_F(Config, SaysWhatStandsBetweenTheFileAndTheDriver) {
     root.write("/etc/modprobe.d/mac.conf", "# feeds\roptions mlx4_core log_mcg_size=8\r");
     root.write("/boot/initramfs-6.1.0.img", "");
@@ -129,7 +135,7 @@ TEST_F(Config, LibkmodReadsWhatAnySeriesOfChangesMeant) {
         EXPECT_EQ(effective_number(found, kSizeParameter), model[kSizeParameter]);
         EXPECT_EQ(effective_number(found, kStockSizeParameter), model[kSizeParameter]);
         EXPECT_EQ(effective_number(found, kEntriesParameter), model[kEntriesParameter]);
-        EXPECT_HAS(ours(), "dyndbg=\"file a.c +p\" msi_x=1\n");
+        EXPECT_HAS(ours(), "dyndbg=\"file a.c +p\"\noptions mlx4_core msi_x=1\n");
     }
 }
 

@@ -39,6 +39,16 @@ std::string take_logical_line(std::string_view& content) {
     return line;
 }
 
+// An option with stray quotes may read back as several others, so it is kept as a comment.
+std::string line_for(const KernelArgument& option) {
+    const bool reads_back = split_kernel_arguments(option.text()) == std::vector{option};
+    std::string line = fmt::format("{}options {} ", reads_back ? "" : "# ", kCoreModule);
+    for (const char c : option.text()) {
+        line.append(c == '\\' ? 2 : 1, c);
+    }
+    return line + '\n';
+}
+
 }  // namespace
 
 std::vector<std::string> managed_parameters() {
@@ -112,14 +122,15 @@ std::optional<std::string> Settings::content() const {
         const bool is_ours = std::count(managed.begin(), managed.end(), option.name) != 0 &&
                              find_parameter(option.name)->number(option.value) &&
                              option.text().find_first_of("\"\\") == std::string::npos;
-        std::string& line = is_ours ? ours : theirs;
-        line += line.empty() ? fmt::format("options {} ", kCoreModule) : " ";
-        for (const char c : option.text()) {
-            line.append(c == '\\' ? 2 : 1, c);
+        if (is_ours) {
+            ours += " " + option.text();
+        } else {
+            theirs += line_for(option);
         }
     }
-    return fmt::format("{}\n{}{}{}{}{}", kSettingsHeader, ours, ours.empty() ? "" : "\n", theirs,
-                       theirs.empty() ? "" : "\n", other_lines_);
+    return fmt::format("{}\n{}{}{}", kSettingsHeader,
+                       ours.empty() ? "" : fmt::format("options {}{}\n", kCoreModule, ours), theirs,
+                       other_lines_);
 }
 
 void Settings::set(const std::vector<KernelArgument>& wanted,
