@@ -74,6 +74,15 @@ std::optional<HostDevice> device_under_netdev(const Devices& devices, const std:
         return device_under_netdev(devices, lower[0].substr(lower[0].find('_') + 1), sysfs,
                                    depth + 1);
     }
+    // An IPoIB partition knows its parent only by index.
+    if (sysfs.exists(directory + "/pkey") && depth == 0) {
+        const auto parent_index = sysfs.number(directory + "/iflink");
+        for (const std::string& name : sysfs.names_in("/sys/class/net")) {
+            if (sysfs.number("/sys/class/net/" + name + "/ifindex") == parent_index) {
+                return device_under_netdev(devices, name, sysfs, depth + 1);
+            }
+        }
+    }
     return std::nullopt;
 }
 
