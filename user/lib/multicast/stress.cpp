@@ -139,6 +139,8 @@ void StressRun::churn() {
     const Clock::time_point deadline =
         request_.duration ? Clock::now() + *request_.duration : Clock::time_point::max();
     try {
+        // Only now is it certain that the groups have members.
+        check_delivery(kProbesBetweenBursts, Members::Linger::no);
         while (Clock::now() < deadline && operations() < request_.operations.value_or(UINT64_MAX) &&
                disagreements() < kMostDisagreements) {
             run_burst(deadline);

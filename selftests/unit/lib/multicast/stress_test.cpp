@@ -87,6 +87,13 @@ TEST_F(Stress, SeesLostDeliveriesOnlyOnAnActivePort) {
               ExitStatus::cannot_run);
 }
 
+TEST_F(Stress, SeesLostDeliveriesThoughItsGroupsEndEmpty) {
+    device.delivers = false;
+    request = {.groups = 1, .qps = 1, .operations = 1};
+    EXPECT_TRUE(says(stress(), "did not reach"));
+    EXPECT_EQ(device.groups_in_table(), 0);
+}
+
 TEST_F(Stress, SeesALeakedPlace) {
     device.detach_keeps_the_place = true;
     EXPECT_TRUE(stress().leaked);
