@@ -36,7 +36,7 @@ Outcome serve_main(const Arguments& arguments, Console& console) {
     const Site site = site_of(arguments);
     // A host with no RDMA device can still serve rds.
     if (site.port.device || !list_devices().empty()) {
-        find_verbs_device(site.port.device);
+        const Port reports_a_wrong_choice_now(site.port);
     }
     const StopSource stop;
     const FileDescriptor listener = listen_on(address);

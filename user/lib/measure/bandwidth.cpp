@@ -6,6 +6,15 @@
 namespace mcg {
 namespace {
 
+// After this long, the messages or their credits are taken for lost.
+constexpr auto kCreditTimeout = std::chrono::seconds(1);
+
+// A credit covers all before it, so a few in flight are enough.
+uint32_t credit_depth(const VerbsEnd& end) {
+    constexpr uint32_t kMostCredits = 64;
+    return Link::is_paced(end.request) ? std::min(4 * end.result.depth.value, kMostCredits) : 0;
+}
+
 // One doorbell and one completion serve a whole chain. Two chains or more stay in the pipeline,
 // and a chain of large messages is short, so that the window closes near its deadline.
 uint32_t chain_length(uint32_t depth, uint32_t size) {
@@ -14,17 +23,20 @@ uint32_t chain_length(uint32_t depth, uint32_t size) {
 }
 
 void drive_pipeline(VerbsEnd& end) {
-    const uint32_t depth = end.result.depth.value;
+    const uint32_t depth = choose_backlog(end.request, end.ours, end.theirs);
     const uint32_t chain = chain_length(depth, end.request.size);
-    Link link(end, {.send_depth = depth, .longest_chain = chain});
+    const uint32_t window = choose_receive_depth(end.request, end.result.depth, end.theirs);
+    Link link(end,
+              {.send_depth = depth, .receive_depth = credit_depth(end), .longest_chain = chain});
     end.meet();
 
     Meter meter(end);
+    Patience patience_for_credit(kCreditTimeout);
     while (meter.wants_more(link.started()) || link.in_flight() != 0) {
         while (meter.wants_more(link.started())) {
             const uint64_t messages =
                 std::min<uint64_t>(chain, end.request.most_messages() - link.started());
-            if (link.in_flight() + messages > depth) {
+            if (link.in_flight() + messages > depth || link.uncredited() + messages > window) {
                 break;
             }
             link.start(static_cast<uint32_t>(messages), true);
@@ -33,8 +45,17 @@ void drive_pipeline(VerbsEnd& end) {
         if (harvest.sent != 0) {
             meter.count(harvest.sent, harvest.completions);
         }
-        if (harvest.failed || (harvest.sent == 0 && !meter.await("completion"))) {
+        if (harvest.failed) {
             break;
+        }
+        if (harvest.completions != 0) {
+            patience_for_credit.renew();
+        } else if (link.in_flight() != 0) {
+            if (!meter.await("completion")) {
+                break;
+            }
+        } else if (!patience_for_credit.wait()) {
+            link.write_off();
         }
     }
     meter.finish();
@@ -43,7 +64,8 @@ void drive_pipeline(VerbsEnd& end) {
 void drain_pipeline(VerbsEnd& end) {
     const bool receives = Link::uses_receives(end.request);
     Link link(end,
-              {.receive_depth =
+              {.send_depth = credit_depth(end),
+               .receive_depth =
                    receives ? choose_receive_depth(end.request, end.result.depth, end.ours) : 0});
     end.meet();
 

@@ -11,16 +11,7 @@ uint32_t half_of(uint32_t limit) {
     return limit == 0 ? 0 : std::max(limit / 2, 1U);
 }
 
-}  // namespace
-
-void Depth::limit_to(uint64_t limit, std::string_view name) {
-    if (limit != 0 && limit < value) {
-        value = static_cast<uint32_t>(limit);
-        bound = name;
-    }
-}
-
-Depth choose_depth(const Request& request, const Offer& client, const Offer& server) {
+Depth depth_of_queues(const Request& request, const Offer& client, const Offer& server) {
     if (request.latency && request.test != Test::mcast) {
         return {1, "latency"};
     }
@@ -34,14 +25,32 @@ Depth choose_depth(const Request& request, const Offer& client, const Offer& ser
         depth.limit_to(doubled ? half_of(offer->queue_depth) : offer->queue_depth, "max_qp_wr");
         depth.limit_to(half_of(offer->completions), "max_cqe");
     }
-    if (request.test == Test::read) {
-        depth.limit_to(client.reads_initiated, "max_qp_init_rd_atom");
-        depth.limit_to(server.port.reads, "max_qp_rd_atom");
-    }
     if (request.inspects()) {
         depth.limit_to(slots_in_budget(request), "memory");
     }
     return depth;
+}
+
+}  // namespace
+
+void Depth::limit_to(uint64_t limit, std::string_view name) {
+    if (limit != 0 && limit < value) {
+        value = static_cast<uint32_t>(limit);
+        bound = name;
+    }
+}
+
+Depth choose_depth(const Request& request, const Offer& client, const Offer& server) {
+    Depth depth = depth_of_queues(request, client, server);
+    if (request.test == Test::read) {
+        depth.limit_to(client.reads_initiated, "max_qp_init_rd_atom");
+        depth.limit_to(server.port.reads, "max_qp_rd_atom");
+    }
+    return depth;
+}
+
+uint32_t choose_backlog(const Request& request, const Offer& client, const Offer& server) {
+    return depth_of_queues(request, client, server).value;
 }
 
 uint32_t slots_in_budget(const Request& request) {

@@ -19,6 +19,10 @@ struct Depth {
 // Both ends work this out from the same three messages, so neither trusts the other's result.
 Depth choose_depth(const Request& request, const Offer& client, const Offer& server);
 
+// How many requests the client posts. That is the depth, except that reads may wait in the send
+// queue behind those that the device has in flight, so that it never idles for want of one.
+uint32_t choose_backlog(const Request& request, const Offer& client, const Offer& server);
+
 // A checked message needs a buffer of its own. So many fit the memory set aside for that.
 uint32_t slots_in_budget(const Request& request);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "lib/measure/link.hpp"
 
+#include <endian.h>
 #include <fmt/core.h>
 
 #include "lib/verbs/payload.hpp"
@@ -46,7 +47,9 @@ ibv_wr_opcode opcode_for(const Request& request) {
 
 QueueShape queues_for(const VerbsEnd& end, const Link::Shape& shape) {
     const Request& request = end.request;
-    const bool inlines = request.test != Test::read && request.size <= kLargestInline;
+    // In a stream the fetches overlap, and the copy only slows the posting CPU.
+    const bool inlines =
+        request.latency && request.test != Test::read && request.size <= kLargestInline;
     return {.transport = request.transport(),
             .send_depth = shape.send_depth,
             .receive_depth = shape.receive_depth,
@@ -69,6 +72,9 @@ bool Link::uses_receives(const Request& request) {
 Link::Link(VerbsEnd& end, const Shape& shape)
     : request_(end.request),
       tally_(end.tally()),
+      paced_(is_paced(request_)),
+      takes_credits_(paced_ && end.is_client()),
+      send_depth_(shape.send_depth),
       outgoing_(end.port, outgoing_slots(request_, shape), 0, request_.size,
                 remote_access(end) & IBV_ACCESS_REMOTE_READ),
       incoming_(end.port, incoming_slots(request_, shape), header_bytes(request_.transport()),
@@ -149,6 +155,10 @@ void Link::start(uint32_t messages, bool signalled) {
     started_ += messages;
     ibv_send_wr& last = sends_.back();
     last.wr_id = started_;
+    if (paced_) {
+        last.opcode = IBV_WR_SEND_WITH_IMM;
+        last.imm_data = htobe32(static_cast<uint32_t>(started_));
+    }
     last.send_flags = (last.send_flags & ~IBV_SEND_SIGNALED) | (signalled ? IBV_SEND_SIGNALED : 0);
     pair_.post(sends_[first]);
 }
@@ -162,6 +172,16 @@ void Link::post_receives(uint32_t count) {
         }
     }
     pair_.post(receives_[first]);
+}
+
+void Link::return_credit() {
+    ibv_send_wr credit{.wr_id = ++started_,
+                       .opcode = IBV_WR_SEND_WITH_IMM,
+                       .send_flags = IBV_SEND_SIGNALED,
+                       .imm_data = htobe32(credit_),
+                       .wr = sends_.back().wr};
+    pair_.post(credit);
+    credit_returned_ = credit_;
 }
 
 Link::Harvest Link::harvest() {
@@ -184,6 +204,9 @@ Link::Harvest Link::harvest() {
     }
     if (harvest.received != 0 && !harvest.failed) {
         post_receives(harvest.received);
+    }
+    if (!takes_credits_ && credit_ != credit_returned_ && in_flight() < send_depth_) {
+        return_credit();
     }
     harvest.sent = done_ - done_before;
     return harvest;
@@ -213,6 +236,17 @@ bool Link::finish_receive(const ibv_wc& completion) {
                     fmt::format("A completion was invalid: receive {} was due.", received_));
         return false;
     }
+    if (paced_ && (completion.wc_flags & IBV_WC_WITH_IMM) != 0) {
+        credit_ = be32toh(completion.imm_data);
+    }
+    if (!takes_credits_) {
+        check_message(completion);
+    }
+    ++received_;
+    return true;
+}
+
+void Link::check_message(const ibv_wc& completion) {
     const Transport transport = request_.transport();
     if (completion.byte_len != header_bytes(transport) + request_.size) {
         tally_.note(&Tally::corrupt,
@@ -222,8 +256,6 @@ bool Link::finish_receive(const ibv_wc& completion) {
         inspect(incoming_.message(received_), request_,
                 transport == Transport::rc ? std::optional(received_) : std::nullopt, tally_);
     }
-    ++received_;
-    return true;
 }
 
 }  // namespace mcg

@@ -40,6 +40,9 @@ private:
 
 // One end's QP in the ud, send, write and read tests, connected to the other's. Work requests are
 // built once and posted in chains, of which only the last asks for a completion.
+//
+// Nothing in UD holds a sender back, so a UD stream is paced: a chain's last message carries the
+// count so far as immediate data, and the receiver returns it in an empty message as a credit.
 class Link {
 public:
     struct Shape {
@@ -61,6 +64,10 @@ public:
     // end needs immediate data.
     static bool uses_receives(const Request& request);
 
+    static bool is_paced(const Request& request) {
+        return request.test == Test::ud && !request.latency;
+    }
+
     // Starts so many sends, writes or reads.
     void start(uint32_t messages, bool signalled);
     // Takes the completions that are ready. Each is checked, each message is inspected, and each
@@ -69,6 +76,9 @@ public:
 
     uint64_t started() const { return started_; }
     uint64_t in_flight() const { return started_ - done_; }
+    // In a paced stream, the messages that the receiver may not have taken yet.
+    uint32_t uncredited() const { return paced_ ? static_cast<uint32_t>(started_) - credit_ : 0; }
+    void write_off() { credit_ = static_cast<uint32_t>(started_); }
     // For a ping-pong of plain RDMA writes, which watches memory.
     std::byte& last_byte_out() const { return outgoing_.message(0).back(); }
     std::byte& last_byte_in() const { return incoming_.message(0).back(); }
@@ -76,11 +86,16 @@ public:
 private:
     void build_chains(const Place& theirs);
     void post_receives(uint32_t count);
+    void return_credit();
     bool finish_sends(const ibv_wc& completion);
     bool finish_receive(const ibv_wc& completion);
+    void check_message(const ibv_wc& completion);
 
     const Request& request_;
     Tally& tally_;
+    bool paced_;
+    bool takes_credits_;
+    uint32_t send_depth_;
     Slots outgoing_;
     Slots incoming_;
     CompletionQueue completions_;
@@ -99,6 +114,8 @@ private:
     uint64_t done_ = 0;
     uint64_t receives_posted_ = 0;
     uint64_t received_ = 0;
+    uint32_t credit_ = 0;
+    uint32_t credit_returned_ = 0;
 };
 
 }  // namespace mcg

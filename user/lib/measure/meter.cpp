@@ -32,9 +32,7 @@ Meter::Meter(End& end)
 
 bool Meter::await(std::string_view what) {
     const bool patient = patience_.wait();
-    if (patience_.is_drowsy()) {
-        channel_.attend(Clock::now());
-    }
+    channel_.attend(Clock::now());
     if (!patient) {
         tally_.note(&Tally::errors, fmt::format("No {} came for {} s. Check that the two ports "
                                                 "reach each other.",
@@ -49,7 +47,7 @@ bool Meter::serve_on(uint64_t copies) {
                patience_.wait();
     }
     patience_.wait();
-    if (patience_.is_drowsy() && channel_.attend(Clock::now())) {
+    if (channel_.attend(Clock::now())) {
         take_client_tally();
         const bool lossy =
             end_.request.transport() == Transport::ud || !end_.result.client.is_clean();

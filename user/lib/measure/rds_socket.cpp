@@ -56,6 +56,8 @@ RdsSocket::RdsSocket(const IpAddress& local, RdsTransport transport, uint32_t si
     const int receive_bytes = std::max(send_bytes, 4 << 20);
     setsockopt(socket_.get(), SOL_SOCKET, SO_SNDBUF, &send_bytes, sizeof(int));
     setsockopt(socket_.get(), SOL_SOCKET, SO_RCVBUF, &receive_bytes, sizeof(int));
+    const timeval wait{.tv_usec = kRdsWaitMs * 1000};
+    setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &wait, sizeof(wait));
     if (send_room() == 0) {
         throw Error(ExitStatus::cannot_run,
                     fmt::format("an RDS message must fit the send buffer. Lower --size, or raise "
@@ -120,25 +122,20 @@ uint32_t RdsSocket::send(uint32_t count) {
         throw call_failed(ExitStatus::does_not_hold, "RDS send", errno, "See the kernel log.");
     }
     // ENOBUFS is a congested receiver, and RDS signals the end of that as input.
-    wait_for(errno == ENOBUFS ? POLLIN : POLLOUT);
+    pollfd ready{socket_.get(), static_cast<short>(errno == ENOBUFS ? POLLIN : POLLOUT)};
+    poll(&ready, 1, kRdsWaitMs);
     return 0;
 }
 
 uint32_t RdsSocket::receive() {
-    const int received = recvmmsg(socket_.get(), headers_.data(), batch(), MSG_DONTWAIT, nullptr);
+    const int received = recvmmsg(socket_.get(), headers_.data(), batch(), MSG_WAITFORONE, nullptr);
     if (received >= 0) {
         return received;
     }
-    if (errno != EAGAIN) {
+    if (errno != ETIMEDOUT && errno != EINTR) {
         throw call_failed(ExitStatus::does_not_hold, "RDS recvmmsg", errno, "See the kernel log.");
     }
-    wait_for(POLLIN);
     return 0;
-}
-
-void RdsSocket::wait_for(short event) const {
-    pollfd ready{socket_.get(), event};
-    poll(&ready, 1, kRdsWaitMs);
 }
 
 }  // namespace mcg

@@ -12,7 +12,7 @@
 
 namespace mcg {
 
-// An AF_RDS socket that moves messages of one size in batches, and never blocks in the kernel.
+// An AF_RDS socket that moves messages of one size in batches, and never blocks for long.
 class RdsSocket {
 public:
     // Asks for socket buffers that hold `depth` messages. Throws cannot_run, naming the module to
@@ -38,7 +38,6 @@ public:
 
 private:
     int option(int level, int name) const;
-    void wait_for(short event) const;
 
     FileDescriptor socket_;
     IpAddress peer_;

@@ -37,16 +37,12 @@ bool Patience::wait() {
     // before it gives up.
     const bool expired = idle_turns_ > spinning_turns() && idle_for_ >= limit_;
     idle_for_ = now - idle_since_;
-    if (is_drowsy()) {
+    if (idle_for_ >= kYieldingTime) {
         std::this_thread::sleep_for(kNap);
     } else {
         std::this_thread::yield();
     }
     return !expired;
-}
-
-bool Patience::is_drowsy() const {
-    return idle_turns_ >= spinning_turns() && idle_for_ >= kYieldingTime;
 }
 
 }  // namespace mcg

@@ -25,8 +25,6 @@ public:
     void renew() { idle_turns_ = 0; }
     // The loop found none. Returns false once it has found none for the whole limit.
     bool wait();
-    // Whether it has come to sleeping, so that a system call more costs nothing.
-    bool is_drowsy() const;
 
 private:
     Clock::duration limit_;

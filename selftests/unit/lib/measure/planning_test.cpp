@@ -30,6 +30,15 @@ TEST(Depth, IsTheLeastLimitAndNamesIt) {
               "4 memory");
 }
 
+TEST(Depth, LetsOnlyReadsQueueBehindIt) {
+    Request request{.test = mcg::Test::read, .depth = 128};
+    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3), 128);
+    request.depth = 4;
+    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3), 4);
+    request = {.test = mcg::Test::write, .depth = 20000};
+    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3), 16351);
+}
+
 TEST(Depth, TakesZeroForUnknown) {
     EXPECT_EQ(depth_text({.test = mcg::Test::read, .depth = 128}, {}, {}), "128 request");
 }
