@@ -59,4 +59,4 @@ removal_overtakes_a_recovery() {
 }
 
 run_cases "stress_under_faults 0 2000" "stress_under_faults 1 2000" bad_links_are_refused \
-	recovery_starts_with_an_empty_table removal_overtakes_a_recovery
+	a_detach_outlasts_three_failures recovery_starts_with_an_empty_table removal_overtakes_a_recovery
