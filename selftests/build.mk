@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The demo, the tests, the benchmarks and the linters.
 
-.PHONY: guest-files test-files kselftests demo test test-debug test-install soak bench fuzz lint lint-scripts docs
+.PHONY: guest-files test-files kselftests demo test test-interop test-debug test-install soak bench fuzz lint lint-scripts docs
 
 guest-files:
 	$(Q)selftests/vm/setup/fetch-guest-packages $(CACHE)
@@ -36,6 +36,11 @@ test: ## all set-up, then the unit tests and the kselftests: [KERNELS=6.1] [TEST
 	$(call need,$(test_packages))
 	$(Q)$(MAKE) test-files $(unit_tests)
 	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) $(TESTS)
+
+test-interop: ## opensm, perftest and other outside programs, on the stock driver and ours: [KERNELS=6.1]
+	$(call need,$(guest_packages))
+	$(Q)$(MAKE) test-files
+	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) --timeout 3600 interop
 
 $(CACHE)/linux-debug/release: selftests/vm/debug.config | $(CACHE)/linux-6.12/release
 	$(call say,KERNEL,$(@D))

@@ -32,6 +32,7 @@ port_is() {
 }
 
 # start_sm [OPENSM-OPTION...]: on card 0, as $sm, logging to $sm_log. Waits for the subnet.
+# shellcheck disable=SC2120 # the options are optional
 start_sm() {
 	need_emulator
 	modprobe -a ib_umad rdma_ucm
@@ -46,7 +47,7 @@ start_sm() {
 		>"$home/said" 2>&1 &
 	sm=$!
 	defer stop_sm
-	wait_for grep -qs "SUBNET UP" "$sm_log"
+	PATIENCE=300 wait_for grep -qs "SUBNET UP" "$sm_log"
 }
 
 # Asked politely, opensm takes seconds to leave.
@@ -56,6 +57,7 @@ stop_sm() {
 }
 
 # [CARDS=2] load_ethernet [OPTION...]: load_driver with Ethernet ports, and mlx4_en.
+# shellcheck disable=SC2120 # the options are optional
 load_ethernet() {
 	local card
 	for ((card = 0; card < ${CARDS:-1}; card++)); do

@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# mlx4_en with two receive rings: filtering, TCP, VLANs, large frames, and rdma_cm over RoCE.
+
+# shellcheck source=selftests/mlx4_mcg/lib_ethernet.sh
+. "$(dirname "$0")/../mlx4_mcg/lib_ethernet.sh"
+
+only_joined_groups_deliver() {
+	listen watch 0 10
+	ip maddress add 01:00:5e:01:00:09 dev "${netdev[0]}"
+	await_groups 1
+	send 0 10
+	expect_received 1
+	ip maddress delete 01:00:5e:01:00:09 dev "${netdev[0]}"
+	await_groups 0
+}
+
+# Told of the failure, mlx4_en falls back on promiscuous mode. The stock driver does not tell it.
+a_lost_unicast_address_is_reported() {
+	local mac=02:00:00:00:00:07
+	ip link add link "${netdev[0]}" name second address $mac type macvlan
+	defer ip link delete second
+	sysctl -q net.ipv6.conf.second.disable_ipv6=1
+	ip address add 198.51.100.1/24 dev second
+	on 1 ip address add 198.51.100.2/24 dev "${netdev[1]}"
+	on 1 ip neighbour add 198.51.100.1 lladdr $mac dev "${netdev[1]}"
+	local faults
+	faults=$(card_counter faults_injected)
+	cx3ctl 0 set fail_cmd=WRITE_MCG:1
+	ip link set dev second up
+	wait_for card_failed_since "$faults"
+
+	run on 1 ping -c 1 -w 5 198.51.100.1
+	if on_stock_driver; then
+		expect_status 1
+	else
+		expect_status 0
+		expect_contains "$(kernel_log)" "${netdev[0]}: Forcing promiscuous mode"
+	fi
+}
+
+card_failed_since() {
+	[ "$(card_counter faults_injected)" -gt "$1" ]
+}
+
+mckey_receives_over_roce() {
+	start_mckey 56
+	await_server server_has_said receiving
+	expect_eq joins "$(mckey_joins)" 56
+	expect_mckey_delivery
+}
+
+udaddy_exchanges_datagrams() {
+	start_server 1 udaddy -b "${address[1]}"
+	await_server listens_with_rdma_cm
+	expect_client udaddy -s "${address[1]}"
+	expect_contains "$out" "data transfers complete"
+	expect_server_success
+}
+
+# tcp_flows ADDRESS: the card writes the checksums, and the receiver's stack checks them.
+tcp_flows() {
+	start_server 1 qperf
+	await_server listens_on_tcp
+	expect_client qperf "$1" --time 2 --timeout 60 tcp_bw
+	expect_contains "$out" "bw  ="
+	expect_eq "segments with a bad checksum" \
+		"$(on 1 nstat -asz TcpInCsumErrors | awk '/^Tcp/ { print $2 }')" 0
+}
+
+tcp_flows_over_ipv6_on_a_vlan() {
+	local card
+	for card in 0 1; do
+		on $card ip link add link "${netdev[card]}" name tagged up type vlan id 7
+		defer on $card ip link delete tagged
+		on $card ip address add "2001:db8::$((card + 1))/64" dev tagged nodad
+	done
+	tcp_flows 2001:db8::2
+}
+
+large_frames_pass() {
+	local card
+	for card in 0 1; do
+		on $card ip link set dev "${netdev[card]}" mtu 9000
+		wait_for has_carrier $card
+	done
+	pings -s 8972 -M "do"
+}
+
+cases=(only_joined_groups_deliver a_lost_unicast_address_is_reported mckey_receives_over_roce
+	rping_validates udaddy_exchanges_datagrams "tcp_flows ${address[1]}" tcp_flows_over_ipv6_on_a_vlan
+	"after_removals allmulticast" large_frames_pass)
+for_all_cases start_ethernet
+run_cases "${cases[@]}"

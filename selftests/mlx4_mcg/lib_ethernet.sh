@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# IP multicast under the stock mlx4_en. Card 1 sends and card 0 receives.
+
+# shellcheck source=selftests/mlx4_mcg/lib_programs.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib_programs.sh"
+
+ip_groups=$tests_dir/ip_groups.py
+# The test module's number for the MAC of ip_groups.py's group 0.
+mac_base=$((0x5e010000))
+
+# With so few chains, hashes collide.
+start_ethernet() {
+	card_set hash=512
+	CARDS=2 load_ethernet "$(size_option 8)"
+	connect 0 1
+	sysctl -q net.ipv4.igmp_max_memberships=2000 net.core.optmem_max=1048576
+}
+
+# listen join|watch FIRST COUNT
+listen() {
+	start_server 0 "$ip_groups" "$1" "${netdev[0]}" "$2" "$3"
+	await_server server_has_said ready
+}
+
+# await_groups COUNT: so many of ip_groups.py's are in the table.
+await_groups() {
+	PATIENCE=300 wait_for card_has "$1"
+}
+
+# mlx4_en attaches in the background, and asking often would take its CPU.
+card_has() {
+	[ "$(card_groups | grep -c 01005e01)" != "$1" ] || return 0
+	sleep 1
+	return 1
+}
+
+# send FIRST COUNT: and waits until the listener has the last group's datagram.
+send() {
+	on 1 "$ip_groups" send "${netdev[1]}" "$1" "$2"
+	wait_for server_has_said "received $(($1 + $2 - 1))"
+}
+
+expect_received() {
+	expect_eq "datagrams, and different groups among them" \
+		"$(grep -c received "$scratch/server") $(sort -u "$scratch/server" | grep -c received)" "$1 $1"
+}
+
+# hold FIRST GROUPS QPS: other QPs than mlx4_en's are in these groups, until the case ends.
+hold() {
+	expect_drive "$(($2 * $3)) 0" attach eth 1 $((mac_base + $1)) "$2" 9000 "$3"
+	defer drive detach eth 1 $((mac_base + $1)) "$2" 9000 "$3"
+}
+
+# switch_on promisc|allmulticast, once the table has a group that mlx4_en has not joined.
+switch_on() {
+	ip link set dev "${netdev[0]}" "$1" on
+	defer ip link set dev "${netdev[0]}" "$1" off
+	wait_for listens_in_a_held_group
+	# This takes the lock under which mlx4_en changes the table.
+	ip link set dev "${netdev[0]}" address "$(<"/sys/class/net/${netdev[0]}/address")"
+}
+
+listens_in_a_held_group() {
+	[[ $(card_groups) == *9000,* ]]
+}
+
+# after_removals promisc|allmulticast
+# Of 150 groups, 60 have left the table, some from the heads of chains, and 30 were never in it.
+# The stock driver loses track of the entries that moved up.
+after_removals() {
+	local before
+	hold 0 120 1
+	before=$(card_groups)
+	expect_drive "60 0" detach eth 1 $mac_base 60 9000 1
+	expect_between "entries that moved" "$(card_groups | grep -cvxF "$before")" 3 60
+	listen watch 0 150
+	switch_on "$1"
+	send 0 150
+	if on_stock_driver; then
+		expect_between "groups that the stock driver delivers" "$(grep -c received "$scratch/server")" 90 149
+	else
+		expect_received 150
+	fi
+}
