@@ -2,6 +2,7 @@
 #include "lib/host/devices.hpp"
 
 #include <fmt/core.h>
+#include <net/if_arp.h>
 
 #include <algorithm>
 #include <cctype>
@@ -75,7 +76,7 @@ std::optional<HostDevice> device_under_netdev(const Devices& devices, const std:
                                    depth + 1);
     }
     // An IPoIB partition knows its parent only by index.
-    if (sysfs.exists(directory + "/pkey") && depth == 0) {
+    if (sysfs.number(directory + "/type") == ARPHRD_INFINIBAND && depth == 0) {
         const auto parent_index = sysfs.number(directory + "/iflink");
         for (const std::string& name : sysfs.names_in("/sys/class/net")) {
             if (sysfs.number("/sys/class/net/" + name + "/ifindex") == parent_index) {
