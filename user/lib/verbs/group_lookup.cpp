@@ -46,6 +46,10 @@ umad_sa_packet group_question(const Gid& mgid) {
 
 GroupLookup read_group_answer(const umad_sa_packet& packet) {
     const uint16_t status = be16toh(packet.mad_hdr.status);
+    // When the subnet manager has died, its host's kernel answers in its place.
+    if ((status & UMAD_STATUS_INVALID_FIELD_MASK) == UMAD_STATUS_ATTR_NOT_SUPPORTED) {
+        return {GroupLookup::Answer::silence};
+    }
     if (status != 0) {
         const bool missing = status >> 8 == UMAD_SA_STATUS_NO_RECORDS;
         return {missing ? GroupLookup::Answer::no_such_group : GroupLookup::Answer::not_asked};
