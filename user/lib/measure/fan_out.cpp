@@ -17,10 +17,12 @@ namespace {
 // from the first member to the last, or kNotTimed, and the number that it answers.
 constexpr uint32_t kStreamed = 0;
 constexpr uint32_t kTimed = 1;
+constexpr uint32_t kGreeting = 2;
 constexpr uint32_t kNotTimed = UINT32_MAX;
 constexpr uint32_t kAnswerDepth = 64;
 // An answer that takes longer is taken for lost.
 constexpr auto kAnswerTimeout = std::chrono::milliseconds(500);
+constexpr auto kGreetingInterval = std::chrono::milliseconds(100);
 
 bool is_after(uint32_t sequence, uint32_t other) {
     return static_cast<int32_t>(sequence - other) > 0;
@@ -42,6 +44,7 @@ class Speaker {
 public:
     explicit Speaker(VerbsEnd& end);
 
+    void greet();
     void stream(Meter& meter);
     void time_messages(Meter& meter);
     void wait_for_sends(Meter& meter);
@@ -91,6 +94,16 @@ void Speaker::speak(uint32_t kind) {
                   {kind, sequence});
     sender_.post_send(0, slot, started_, route_->destination());
     ++in_flight_;
+}
+
+void Speaker::greet() {
+    write_payload(checked_part(sender_.outgoing(0, 0), end_.request), end_.request.token,
+                  {kGreeting, 0});
+    sender_.post_send(0, 0, 0, route_->destination());
+    const auto check = [this](const ibv_wc& completion) { succeeded(completion, end_.tally()); };
+    for (Patience patience(end_.channel.timeout()); sender_.poll(check) == 0 && patience.wait();) {
+        end_.channel.attend(Clock::now());
+    }
 }
 
 // Returns whether an answer came.
@@ -182,8 +195,10 @@ public:
 
     // Returns whether anything arrived.
     bool listen(Meter& meter);
+    bool hears_greeting();
 
 private:
+    size_t collect();
     void receive(const ibv_wc& completion);
     void answer(uint32_t spread, uint32_t sequence);
 
@@ -196,6 +211,7 @@ private:
     Handle<ibv_ah> client_address_;
     Destination client_;
     std::vector<uint32_t> last_heard_;
+    size_t greetings_ = 0;
     uint32_t newest_ = 0;
     uint32_t newest_kind_ = kStreamed;
     uint32_t copies_of_newest_ = 0;
@@ -245,8 +261,22 @@ Audience::Audience(VerbsEnd& end)
     client_ = {client_address_.get(), end.channel.exchange(Place{.gid = group.mgid}).qpn, kQkey};
 }
 
+// Returns how many of the test's messages arrived.
+size_t Audience::collect() {
+    const size_t before = greetings_;
+    const size_t all = members_.poll([this](const ibv_wc& completion) { receive(completion); });
+    return all - (greetings_ - before);
+}
+
+bool Audience::hears_greeting() {
+    for (Patience patience(kGreetingInterval); greetings_ == 0 && patience.wait();) {
+        collect();
+    }
+    return greetings_ != 0;
+}
+
 bool Audience::listen(Meter& meter) {
-    const size_t arrived = members_.poll([this](const ibv_wc& completion) { receive(completion); });
+    const size_t arrived = collect();
     if (newest_kind_ == kTimed && !end_.request.latency) {
         meter.close();
     } else if (newest_kind_ == kStreamed && newest_ != answered_) {
@@ -283,6 +313,8 @@ void Audience::receive(const ibv_wc& completion) {
     if (reading.state != PayloadReading::State::intact ||
         completion.byte_len != kGrhBytes + request.size) {
         tally.note(&Tally::corrupt, "A message had a wrong payload or length.");
+    } else if (reading.cookie.endpoint == kGreeting) {
+        ++greetings_;
     } else if (!is_after(sequence, std::exchange(last_heard_[slot.endpoint], sequence))) {
         tally.note(&Tally::duplicated, fmt::format("Message {} was duplicated.", sequence));
     } else if (is_after(sequence, newest_)) {
@@ -307,13 +339,27 @@ void Audience::answer(uint32_t spread, uint32_t sequence) {
     }
 }
 
+// The subnet manager answers a join before it programs the switches, so a joined group is greeted
+// until it is heard. If it never is, the test reports the loss.
+void await_route(VerbsEnd& end, const std::function<bool()>& is_heard) {
+    const Clock::time_point deadline = Clock::now() + end.channel.timeout();
+    for (bool ready = !end.request.join; !ready;) {
+        const bool ours = is_heard() || Clock::now() >= deadline;
+        ready = end.channel.exchange(Sync{ours}).proceed || ours;
+    }
+    end.meet();
+}
+
 }  // namespace
 
 void run_fan_out(VerbsEnd& end) {
     if (end.is_client()) {
         Speaker speaker(end);
         end.result.member_limit = end.theirs.qps_per_group;
-        end.meet();
+        await_route(end, [&speaker] {
+            speaker.greet();
+            return false;
+        });
         Meter meter(end);
         if (!end.request.latency) {
             speaker.stream(meter);
@@ -325,7 +371,7 @@ void run_fan_out(VerbsEnd& end) {
         return;
     }
     Audience audience(end);
-    end.meet();
+    await_route(end, [&audience] { return audience.hears_greeting(); });
     Meter meter(end);
     while (end.tally().errors == 0 &&
            (audience.listen(meter) || meter.serve_on(end.request.members))) {
