@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "lib/verbs/groups.hpp"
+#include "lib/verbs/group.hpp"
 #include "lib/verbs/patience.hpp"
 #include "lib/verbs/queue_pair.hpp"
 
