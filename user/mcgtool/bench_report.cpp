@@ -11,7 +11,9 @@ namespace mcg {
 namespace {
 
 Record end_record(const char* name, const Tally& tally, uint32_t size) {
-    const auto seen = [&tally](Value value) { return tally.passive ? Value::null("-") : value; };
+    const auto seen = [&tally](const Value& value) {
+        return tally.passive ? Value::null("-") : value;
+    };
     return Record()
         .add_text("end", name)
         .add("messages", "messages", seen(tally.messages))

@@ -60,8 +60,8 @@ TEST(KernelArgument, ReadsBackWhatItWrites) {
 
 TEST(Devices, AnswerToEachKindOfName) {
     const FakeRoot root;
-    const auto find = [&root](std::optional<std::string> name) {
-        const HostDevice device = find_device(std::move(name), root.sysfs());
+    const auto find = [&root](const std::optional<std::string>& name) {
+        const HostDevice device = find_device(name, root.sysfs());
         return device.name() + " " + std::to_string(device.port.value_or(0));
     };
     EXPECT_HAS(error_of([&] { find({}); }), "4: no RDMA device");

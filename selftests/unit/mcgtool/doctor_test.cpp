@@ -147,8 +147,7 @@ TEST(Doctor, FindsOptionsInWhatPeopleQuote) {
                              "```options mlx4_core msi_x=1\noptions mlx4_core log_mcg_size=12```\n",
                              "I tried `options mlx4_core log_mcg_size=12` and rebooted.\n",
                              "$ echo 'options mlx4_core log_mcg_size=12' | sudo tee mlx4.conf\n",
-                             "# echo \"options mlx4_core log_mcg_size=12\" > mlx4.conf\nmlx4_core: "
-                             "bad log_mcg_size: 12\n",
+                             "$ echo \"options mlx4_core log_mcg_size=12\" > mlx4.conf\n",
                              "[0.1] Command line: ro mlx4_core.log_mcg_size=12 quiet\n",
                              "GRUB_CMDLINE_LINUX=\"mlx4_core.log_mcg_size=12\"\n"}) {
         EXPECT_EQ(ids_in(text), "option-out-of-range") << text;

@@ -48,7 +48,7 @@ struct GroupKey {
     bool unicast = false;
     std::optional<std::uint32_t> port;
 
-    auto operator<=>(const GroupKey&) const = default;
+    auto operator<=>(const GroupKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct GroupEntry {

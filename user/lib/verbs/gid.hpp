@@ -35,7 +35,7 @@ struct Gid {
     std::string text() const;  // ff12:401b:ffff::1
     std::string hex() const;   // 32 digits
 
-    auto operator<=>(const Gid&) const = default;
+    auto operator<=>(const Gid&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 std::string to_string(Ipv4 address);
