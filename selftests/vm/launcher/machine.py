@@ -3,6 +3,7 @@
 
 import ctypes
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -24,6 +25,13 @@ KERNEL_ARGUMENTS = [
     # QEMU reuses translated code only at the same address, and clears pages slowly.
     "norandmaps", "init_on_alloc=0",
 ]
+
+
+def clock_arguments() -> list[str]:
+    """The guest reads the host's TSC. Timing it on a busy host can be wrong several times over."""
+    # On x86 this figure is twice the TSC's MHz, whatever speed the core has now.
+    found = re.search(r"^bogomips\s*: ([\d.]+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return [f"tsc_early_khz={round(float(found[1]) * 500)}"] if found else []
 
 
 @dataclass(frozen=True)
@@ -107,7 +115,7 @@ class Qemu(CommandLine):
         with open(image, "wb", closefd=False) as file:
             file.write(initramfs.build(guest))
         self.add("-kernel", str(guest.kernel.file("vmlinux")), "-initrd", f"/dev/fd/{image}",
-                 "-append", " ".join(KERNEL_ARGUMENTS + guest.append))
+                 "-append", " ".join(KERNEL_ARGUMENTS + clock_arguments() + guest.append))
         self.share("host", Path("/"))
         self.share("packages", built(CACHE / "guest"))
         self.share("modules", guest.kernel.modules)
