@@ -21,7 +21,7 @@ port_states() {
 opensm_activates_every_port() {
 	expect_eq before "$before" "INIT INIT INIT INIT"
 	expect_eq after "$(port_states)" "ACTIVE ACTIVE ACTIVE ACTIVE"
-	expect_lacks "$(<"$sm_log")" "ERR "
+	expect_clean_sweep
 	pings
 }
 

@@ -43,11 +43,16 @@ start_sm() {
 	guid=$(port_file gids/0)
 	guid=${guid//:/}
 	sm_log=$home/log
-	OSM_CACHE_DIR=$home OSM_TMP_DIR=$home opensm --guid "0x${guid:16}" --log_file "$sm_log" -d2 "$@" \
-		>"$home/said" 2>&1 &
+	OSM_CACHE_DIR=$home OSM_TMP_DIR=$home opensm --guid "0x${guid:16}" --log_file "$sm_log" -d2 \
+		--timeout 2000 "$@" >"$home/said" 2>&1 &
 	sm=$!
 	defer stop_sm
 	PATIENCE=300 wait_for grep -qs "SUBNET UP" "$sm_log"
+}
+
+# Later, a slow guest may ask twice for a join, and opensm logs that as an error.
+expect_clean_sweep() {
+	expect_lacks "$(sed '/SUBNET UP/q' "$sm_log")" "ERR "
 }
 
 # Asked politely, opensm takes seconds to leave.

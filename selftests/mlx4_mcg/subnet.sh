@@ -25,7 +25,7 @@ opensm_takes_over_an_active_port() {
 opensm_activates_a_waiting_port() {
 	expect_eq "state, LID and manager before" "${before[1]}" "2: INIT 0x0 0x0"
 	expect_eq "and after" "$(port_file state 1) $(port_file sm_lid 1)" "4: ACTIVE 0x2"
-	expect_lacks "$(<"$sm_log")" "ERR "
+	expect_clean_sweep
 }
 
 ipoib_pings() {
