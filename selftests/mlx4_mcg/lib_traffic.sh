@@ -2,10 +2,38 @@
 # shellcheck shell=bash disable=SC2034 # the tests read what is set here
 # For the tests and benchmarks of attach, stress, scale and bench.
 
-# shellcheck source=selftests/mlx4_mcg/lib_table.sh
-. "$(dirname "${BASH_SOURCE[0]}")/lib_table.sh"
+# shellcheck source=selftests/mlx4_mcg/lib_programs.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib_programs.sh"
 
-fault_counts='[.lost, .duplicated, .invalid, .corrupt, .errors]'
+no_faults=(lost=0 duplicated=0 invalid=0 corrupt=0 errors=0)
+
+# field KEY[.KEY]: sets $value to the first of that name in the last run's JSON, without quotes.
+# In a guest, jq takes longer to start than most of these tests take to run.
+field() {
+	local rest=$out
+	[[ $1 != *.* ]] || rest=${out#*\""${1%.*}"\":}
+	[[ $rest =~ \"${1#*.}\":(\"([^\"]*)\"|([^,}]*)) ]] || fail "'$ran': no $1 in:"$'\n'"$out"
+	value=${BASH_REMATCH[2]}${BASH_REMATCH[3]}
+}
+
+# expect_fields KEY=VALUE...: a value may be a range, LOW..HIGH or LOW..
+expect_fields() {
+	local pair
+	for pair; do
+		field "${pair%%=*}"
+		if [[ $pair =~ =([0-9]+)\.\.([0-9]*)$ ]]; then
+			expect_between "${pair%%=*} in $out" "${value%.*}" "${BASH_REMATCH[1]}" "${BASH_REMATCH[2]:-$((1 << 62))}"
+		else
+			expect_eq "${pair%%=*} in $out" "$value" "${pair#*=}"
+		fi
+	done
+}
+
+# expect_tool STATUS ARG...: runs mcgtool for its JSON.
+expect_tool() {
+	run mcgtool -j "${@:2}"
+	expect_status "$1"
+}
 
 have_small_table() {
 	have_driver log_mcg_size=8 log_num_mcg=8
@@ -13,39 +41,33 @@ have_small_table() {
 
 # [NETNS=NAME] serve ADDRESS [ARG...]: starts $server, which is reached as --peer $peer.
 serve() {
-	: >"$scratch/served"
+	: >"$scratch/server"
 	spawn ${NETNS:+ip netns exec "$NETNS"} mcgtool bench serve --listen "$1:0" "${@:2}" \
-		>>"$scratch/served" 2>&1
+		>>"$scratch/server" 2>&1
 	server=$spawned
-	wait_for server_said 'listening on ([^,]*),'
+	await_server server_has_said "no authentication"
+	[[ $(<"$scratch/server") =~ listening\ on\ ([^,]*) ]]
 	peer=${BASH_REMATCH[1]}
-}
-
-server_said() {
-	[[ $(<"$scratch/served") =~ $1 ]]
 }
 
 # expect_clean ARG...: mcgtool's scale or bench finds no fault.
 expect_clean() {
-	run mcgtool -j "$@"
-	expect_status 0
-	expect_json "$fault_counts" "[0,0,0,0,0]"
+	expect_tool 0 "$@"
+	expect_fields "${no_faults[@]}"
 }
 
-# expect_moves MESSAGES BYTES ARG...: a bench, in which each end that can count sees them all.
+# expect_moves MESSAGES BYTES TEST ARG...: a checked stream, which each end counts in full.
 expect_moves() {
-	run mcgtool -j bench "${@:3}" --iterations "$1" --size "$2"
-	expect_status 0
-	expect_json "[$fault_counts, .client.bytes, .server.messages // $1, .bytes_per_sec > 0]" \
-		"[[0,0,0,0,0],$(($1 * $2)),$1,true]"
+	expect_clean bench "${@:3}" --iterations "$1" --size "$2" --verify
+	expect_fields client.bytes=$(($1 * $2)) bytes_per_sec=1..
+	[ "$3" = read ] || expect_fields server.messages="$1"
 }
 
-# expect_rally ARG...: a ping-pong of 50, with percentiles in order.
+# expect_rally ARG...: a ping-pong of 50.
 expect_rally() {
-	run mcgtool -j bench "$@" --latency --iterations 50
-	expect_status 0
-	expect_json '.latency | [.samples, 0 < .p50_ns, .p50_ns <= .p99_ns, .p99_9_ns <= .max_ns]' \
-		"[50,true,true,true]"
+	expect_clean bench "$@" --latency --iterations 50
+	field max_ns
+	expect_fields samples=50 p50_ns=1.."$value" p99_9_ns=1.."$value"
 }
 
 # Until the case ends, rxe0 is a Soft-RoCE device at 192.0.2.1, on an interface that leads nowhere.

@@ -7,15 +7,13 @@
 
 multicast_holds() {
 	add_soft_roce
-	run mcgtool -j attach rxe0
-	expect_status 0
-	expect_json '[.advertised, .attached, .delivered, .stopped_by]' '[56,56,56,"group-full"]'
+	expect_tool 0 attach rxe0
+	expect_fields advertised=56 attached=56 delivered=56 stopped_by=group-full
 	run mcgtool attach soft0 --qps 57
 	expect_status 1
 	expect_contains "$out" "This device has no setting"
-	run mcgtool -j attach rxe0 --join --group 239.1.2.3 --qps 3 --force
-	expect_status 0
-	expect_json '[.group, .delivered]' '["::ffff:239.1.2.3",3]'
+	expect_tool 0 attach rxe0 --join --group 239.1.2.3 --qps 3 --force
+	expect_fields group=::ffff:239.1.2.3 delivered=3
 	run mcgtool stress rxe0 --ops 500
 	expect_status 0
 }
@@ -27,7 +25,7 @@ scale_and_bench_hold() {
 	expect_clean scale rxe0 --endpoints 50 --shared-qp
 	expect_clean scale rxe0 --endpoints 20 --type rc --size 5000
 	for test in ud send write read; do
-		expect_moves 100 1000 $test rxe0 --verify
+		expect_moves 100 1000 $test rxe0
 	done
 	expect_rally write rxe0
 	expect_clean bench mcast rxe0 --members 5 --iterations 20 --verify
