@@ -24,7 +24,8 @@ uint64_t add_words(ConstBytes bytes) {
 }
 
 struct EthernetCard : Verbs {
-    explicit EthernetCard(World& world) : Verbs(world, {.ethernet = true}) {}
+    explicit EthernetCard(World& world, TableShape shape = {})
+        : Verbs(world, {.ethernet = true, .dmfs = true}, shape) {}
 
     Qp& raw_qp() {
         Qp& created = qp({.type = Type::kMlx});
@@ -98,6 +99,17 @@ TEST_F(Ethernet, DefaultEntryGetsOnlyWhatHasNoEntry) {
         send(frame);
         EXPECT_EQ(b.take(listener), Buffer{});
         EXPECT_EQ(b.take(receiver), frame);
+    }
+}
+
+TEST_F(Ethernet, FlowRuleForAllFramesCatchesMulticastToo) {
+    EthernetCard managed(world, {.device_managed = true});
+    Qp& listener = managed.raw_qp();
+    Buffer rule{0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, static_cast<uint8_t>(listener.qpn)};
+    managed.must({Op::kFlowAttach, 4, rule});
+    for (const Mac& mac : {kGroupMac, kHostMac}) {
+        send(frame_to(mac));
+        EXPECT_EQ(managed.take(listener), frame_to(mac));
     }
 }
 

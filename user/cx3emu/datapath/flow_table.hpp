@@ -21,7 +21,9 @@ public:
 
     void look_up(Protocol protocol, const Gid& gid, std::vector<Member>& members) const override;
     const std::vector<Member>& default_members(uint8_t port, Cast cast) const override {
-        return defaults_.at(port, cast);
+        // The rule for all frames is filed as unicast, and catches what no other default does.
+        const std::vector<Member>& members = defaults_.at(port, cast);
+        return members.empty() ? defaults_.at(port, Cast::kUnicast) : members;
     }
     std::vector<Group> groups() const override;
 
