@@ -33,13 +33,15 @@ set_size_11() {
 }
 
 # Into the firmware's db, which the kernel trusts as it does a machine owner's key.
+# With no platform key, the firmware wants an authentication header but no signature in it.
 enrol_dkms_key() {
 	modprobe efivarfs
 	mount -t efivarfs efivarfs /sys/firmware/efi/efivars
 	perl -0777 -ne '
-		$x509 = pack "H*", "a159c0a5e494a74a87b5ab155c2bf072";
-		$entry = "\0" x 16 . $_;
-		syswrite STDOUT, pack("V a16 V3", 7, $x509, 28 + length $entry, 0, length $entry) . $entry or die $!
+		($pkcs7, $x509) = qw(9dd2af4adf68ee498aa9347d375665a7 a159c0a5e494a74a87b5ab155c2bf072);
+		$header = pack "V v C2 x12 V v2 H32", 0x27, 2020, 1, 1, 24, 0x200, 0xef1, $pkcs7;
+		$list = pack "H32 V3 x16 a*", $x509, 44 + length, 0, 16 + length, $_;
+		syswrite STDOUT, $header . $list or die $!
 	' /var/lib/dkms/mok.pub >/sys/firmware/efi/efivars/db-d719b2cb-3d3a-4596-a3bc-dad00e67656f
 }
 
