@@ -113,6 +113,17 @@ TEST_F(Ethernet, FlowRuleForAllFramesCatchesMulticastToo) {
     }
 }
 
+TEST_F(Ethernet, MulticastReachesAnotherDomainOnItsOwnPort) {
+    Qp& stranger = a.qp({.type = Type::kMlx, .pd = kPd + 1});
+    stranger.connect(0, 0);
+    stranger.receives.post({a.region(Host::kPage, Verbs::kLocalWrite, kPd + 1)});
+    for (const Mac& mac : {kHostMac, kGroupMac}) {
+        a.steer(mac, {stranger.qpn});
+        send(frame_to(mac));
+        EXPECT_EQ(stranger.cq.syndromes(), mac == kGroupMac ? Ints{0} : Ints{});
+    }
+}
+
 TEST_F(Ethernet, FrameComesBackOnlyWhenForced) {
     Qp& neighbour = a.raw_qp();
     a.steer(kGroupMac, {neighbour.qpn});
