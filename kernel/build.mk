@@ -43,11 +43,11 @@ $(BUILD)/stamp/sparse-%: $(BUILD)/stamp/module-%
 		$(patsubst %.c,%.o,$(wildcard kernel/*.c))
 	@touch $@
 
-# Ignored: the TRACE_EVENT layout that every trace header has, in that file alone.
+# Ignored, each in its own files: the TRACE_EVENT layout, version tests and upstream's names.
 checkpatch = $(CACHE)/linux-6.12/source/scripts/checkpatch.pl --no-tree --quiet --terse --no-summary \
 	--show-types --strict --file
 lint-kernel: $(BUILD)/stamp/sparse-6.1 $(CACHE)/linux-6.12/release
 	$(call say,CHECK,checkpatch)
 	$(Q)$(checkpatch) $(filter-out kernel/trace.h kernel/compat.h kernel/seam.h,$(kernel_files))
 	$(Q)$(checkpatch) --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT,COMPLEX_MACRO kernel/trace.h
-	$(Q)$(checkpatch) --ignore LINUX_VERSION_CODE,CAMELCASE kernel/compat.h kernel/seam.h
+	$(Q)$(checkpatch) --ignore LINUX_VERSION_CODE,CONSTANT_COMPARISON,CAMELCASE kernel/compat.h kernel/seam.h

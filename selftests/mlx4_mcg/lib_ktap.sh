@@ -43,10 +43,12 @@ stop() {
 
 # wait_for COMMAND...: retries for a minute, or for $PATIENCE seconds.
 wait_for() {
-	local deadline=$((SECONDS + ${PATIENCE:-60}))
+	local deadline=$((SECONDS + ${PATIENCE:-60})) tenths=2
 	until "$@"; do
 		[ $SECONDS -lt $deadline ] || fail "gave up waiting for: $*"
-		sleep 0.2
+		# Ever less often, since in a guest the asking slows what is waited for.
+		sleep $((tenths / 10)).$((tenths % 10))
+		tenths=$((tenths + 1))
 	done
 }
 

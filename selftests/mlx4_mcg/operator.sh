@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # show, groups, monitor, plan, config and doctor, beyond what story.sh walks through.
+# kernels: any
 
 # shellcheck source=selftests/mlx4_mcg/lib_operator.sh
 . "$(dirname "$0")/lib_operator.sh"

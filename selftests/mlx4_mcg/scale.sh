@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # mcgtool scale: each layout, and each fault of the card. "make bench" runs the largest sizes.
+# kernels: any
 
 # shellcheck source=selftests/mlx4_mcg/lib_traffic.sh
 . "$(dirname "$0")/lib_traffic.sh"

@@ -42,7 +42,9 @@ unset_is_stock() {
 
 unset_follows_the_stock_parameter() {
 	load_driver log_num_mgm_entry_size=12
-	expect_capacity 1016
+	expect_shape 4096 8192
+	taints_driver
+	expect_drive "1016 -12" attach ib 1 1 1 100 1017
 	expect_contains "$(kernel_log)" "no log_mcg_size holds more"
 }
 

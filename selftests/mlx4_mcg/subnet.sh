@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The table under its InfiniBand users: opensm, IPoIB and rdma_cm, between two cards.
+# kernels: any
 
 # shellcheck source=selftests/mlx4_mcg/lib_programs.sh
 . "$(dirname "$0")/lib_programs.sh"
