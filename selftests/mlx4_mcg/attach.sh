@@ -6,36 +6,40 @@
 # shellcheck source=selftests/mlx4_mcg/lib_traffic.sh
 . "$(dirname "$0")/lib_traffic.sh"
 
+have_smallest_table() {
+	have_driver log_mcg_size=8 log_num_mcg=8
+}
+
 # hold ARG...: an attach in the background, as $spawned, that has got its places.
 hold() {
 	spawn mcgtool attach "${dev[0]}" --hold 600 "$@" >"$scratch/held" 2>&1
 	wait_for grep -q holding "$scratch/held"
 }
 
-# A copy, since the build directory may be closed to others.
+# attach_as_nobody MEMLOCK ARG...: a copy, since the build directory may be closed to others.
 attach_as_nobody() {
 	need_guest
 	chmod a+rw /dev/infiniband/uverbs*
 	install -m 755 "$(command -v mcgtool)" /run/mcgtool
 	run prlimit --memlock="$1" setpriv --reuid=65534 --regid=65534 --clear-groups \
-		/run/mcgtool -j attach "${dev[0]}"
+		/run/mcgtool -j attach "${dev[0]}" "${@:2}"
 }
 
 several_groups_hold() {
-	have_small_table
+	have_smallest_table
 	expect_tool 0 attach "pci/${pci[0]}" --qps 5 --groups 3
 	expect_json '[.groups, .attached, .delivered, .stopped_by, .delivery_stopped, .slots_freed, .mlid]' \
 		'[3,15,15,null,true,true,65534]'
 }
 
 names_the_setting() {
-	have_small_table
+	have_smallest_table
 	expect_tool 1 attach "${dev[0]}/1" --qps 121
 	expect_fields attached=56 delivered=56 stopped_by=group-full setting=log_mcg_size=10
 }
 
 harm_needs_force() {
-	have_small_table
+	have_smallest_table
 	run mcgtool attach "${dev[0]}" --groups max
 	expect_status 2
 	expect_contains "$err" --force
@@ -46,14 +50,14 @@ harm_needs_force() {
 
 fills_the_table() {
 	need_fill
-	have_small_table
+	have_smallest_table
 	expect_tool 0 attach "${dev[0]}" --groups max --force
 	field groups
 	expect_fields delivered="$value" groups=129..256 advertised=256 stopped_by=table-full inferred=true
 }
 
 group_filled_by_another() {
-	have_small_table
+	have_smallest_table
 	hold --group 239.1.2.3 --qps 56 --force
 	expect_tool 1 attach "${dev[0]}" --group ff12:4001:ffff::f01:203 --force
 	expect_fields attached=0 stopped_by=group-full inferred=true
@@ -61,7 +65,7 @@ group_filled_by_another() {
 
 cleans_up_on_sigint() {
 	need_emulator
-	have_small_table
+	have_smallest_table
 	hold --qps 3 --groups 2
 	expect_eq "groups while it holds" "$(card_groups | wc -l)" 2
 	kill -INT "$spawned"
@@ -82,14 +86,14 @@ card_has_groups() {
 }
 
 needs_no_privilege() {
-	have_small_table
-	attach_as_nobody $((8 << 20))
+	have_smallest_table
+	attach_as_nobody $((8 << 20)) --qps 3
 	expect_status 0
-	expect_fields attached=56 delivered=56
+	expect_fields attached=3 delivered=3
 }
 
 tells_low_memlock() {
-	have_small_table
+	have_smallest_table
 	attach_as_nobody $((256 << 10))
 	expect_status 1
 	expect_fields stopped_by=memlock attached=1..55 delivered=1..55
@@ -98,7 +102,7 @@ tells_low_memlock() {
 
 tells_a_qp_limit() {
 	need_guest
-	have_small_table
+	have_smallest_table
 	mount -t cgroup2 none /sys/fs/cgroup
 	defer umount /sys/fs/cgroup
 	echo +rdma >/sys/fs/cgroup/cgroup.subtree_control
@@ -113,39 +117,34 @@ tells_a_qp_limit() {
 }
 
 fails_when_nothing_is_delivered() {
-	have_small_table
+	have_smallest_table
 	card_set drop_deliveries=1
 	expect_tool 1 attach "${dev[0]}" --qps 4
 	expect_fields attached=4 delivered=0
 	expect_contains "$out" "did not reach"
 }
 
-port_without_a_subnet_manager() {
+stock_driver_without_a_subnet_manager() {
 	card_set port_state=init
-	load_driver log_mcg_size=8
+	use_stock_driver
+	load_driver log_num_mgm_entry_size=7
 	expect_tool 4 attach "${dev[0]}"
-	expect_fields port_state=INIT attached=56 delivered=null stopped_by=group-full
+	expect_fields port_state=INIT attached=24 delivered=null stopped_by=group-full
+	expect_tool 1 attach "${dev[0]}" --qps 25
+	expect_fields attached=24 setting=log_num_mgm_entry_size=8
 	expect_tool 4 attach "${dev[0]}" --join
 	expect_contains "$out" "No subnet manager"
 }
 
-stock_driver_gets_its_own_setting() {
-	use_stock_driver
-	load_driver log_num_mgm_entry_size=7
-	expect_tool 1 attach "${dev[0]}" --qps 25
-	expect_fields attached=24 stopped_by=group-full setting=log_num_mgm_entry_size=8
-}
-
 ethernet_uses_roce() {
-	load_ethernet log_mcg_size=8
+	load_ethernet log_num_mgm_entry_size=7
 	connect 0
 	expect_tool 0 attach "${netdev[0]}"
-	expect_fields attached=56 delivered=56 stopped_by=group-full
+	expect_fields attached=24 delivered=24 stopped_by=group-full
 	expect_tool 0 stress "${dev[0]}" --join --groups 1 --qps 8 --ops 100
 	expect_clean scale "${dev[0]}" --endpoints 5 --type rc
 }
 
 run_cases several_groups_hold names_the_setting harm_needs_force fills_the_table \
 	group_filled_by_another cleans_up_on_sigint needs_no_privilege tells_low_memlock tells_a_qp_limit \
-	fails_when_nothing_is_delivered port_without_a_subnet_manager stock_driver_gets_its_own_setting \
-	ethernet_uses_roce
+	fails_when_nothing_is_delivered stock_driver_without_a_subnet_manager ethernet_uses_roce

@@ -6,8 +6,13 @@
 # shellcheck source=selftests/mlx4_mcg/lib_traffic.sh
 . "$(dirname "$0")/lib_traffic.sh"
 
+# Groups of 24 QPs keep the sweep short.
+have_two_cards() {
+	CARDS=2 have_driver log_num_mgm_entry_size=7
+}
+
 serve_on_the_second_card() {
-	CARDS=2 have_driver
+	have_two_cards
 	serve 127.0.0.1 "${dev[1]}" "$@"
 }
 
@@ -24,27 +29,27 @@ every_test_between_two_cards() {
 bytes_match_the_cards_counter() {
 	local before
 	need_emulator
-	CARDS=2 have_driver
+	have_two_cards
 	before=$(card_counter tx_bytes)
 	expect_tool 0 bench write "${dev[0]}" --size 64,64K --duration 0.1
 	expect_json '[.results[].client.total_bytes] | add' $(($(card_counter tx_bytes) - before))
 }
 
 reports_what_bound_the_depth() {
-	CARDS=2 have_driver
+	have_two_cards
 	run mcgtool -j bench read "${dev[0]}" --iterations 100 --touch
 	expect_fields depth=16 depth_bound=max_qp_rd_atom
 }
 
 mcast_sweeps_to_the_limit() {
-	have_driver log_mcg_size=8
+	have_two_cards
 	expect_tool 0 bench mcast "${dev[0]}" --iterations 4
-	expect_json '[[.results[].members], .lost, .last_member_latency.samples]' '[[1,2,4,8,16,32,56],0,4]'
+	expect_json '[[.results[].members], .lost, .last_member_latency.samples]' '[[1,2,4,8,16,24],0,4]'
 }
 
 verify_catches_a_wrong_payload() {
 	need_emulator
-	CARDS=2 have_driver
+	have_two_cards
 	cx3ctl 0 set corrupt_completion=5
 	expect_tool 1 bench send "${dev[0]}" --iterations 20 --size 4K --verify
 	expect_fields corrupt=1 lost=0
@@ -69,7 +74,7 @@ server_outlives_bad_clients() {
 	expect_status 4
 	expect_contains "$err" "--max-qps"
 
-	spawn mcgtool bench send "${dev[0]}" --peer "$peer" --duration 60
+	spawn mcgtool bench send "${dev[0]}" --peer "$peer" --duration 60 --depth 1 --size 64
 	wait_for has_queue_pair "$spawned"
 	kill -KILL "$spawned"
 	expect_moves 10 100 send "${dev[0]}" --peer "$peer"
@@ -80,7 +85,7 @@ client_notices() {
 	need_root
 	serve_on_the_second_card
 	defer kill -KILL "$server"
-	spawn timeout 30 mcgtool bench write "${dev[0]}" --peer "$peer" --duration 60 --timeout 2 \
+	spawn timeout 30 mcgtool bench write "${dev[0]}" --peer "$peer" --duration 60 --depth 1 --size 64 --timeout 2 \
 		>"$scratch/said" 2>&1
 	wait_for has_queue_pair "$server"
 	kill "-$1" "$server"
@@ -91,7 +96,7 @@ client_notices() {
 }
 
 rds_over_tcp() {
-	CARDS=2 have_driver
+	have_two_cards
 	add_far_namespace
 	if [ ! -d /sys/module/rds ]; then
 		run mcgtool bench rds --transport tcp

@@ -16,7 +16,7 @@ start_subnet() {
 		ALL=full;
 	EOF
 	need_emulator
-	CARDS=2 load_driver log_mcg_size=8
+	CARDS=2 load_driver log_num_mgm_entry_size=7
 	start_sm --Pconfig "$scratch/partitions"
 	connect 0 1
 }
@@ -29,7 +29,7 @@ expect_refusal() {
 
 a_full_group_is_the_cards_doing() {
 	expect_tool 0 attach "${dev[0]}" --join
-	expect_fields mlid=49152..50175 attached=56 delivered=56 stopped_by=group-full subnet_refusal=null
+	expect_fields mlid=49152..50175 attached=24 delivered=24 stopped_by=group-full subnet_refusal=null
 }
 
 mckey_hears_the_same_group() {

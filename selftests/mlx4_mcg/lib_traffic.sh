@@ -35,10 +35,6 @@ expect_tool() {
 	expect_status "$1"
 }
 
-have_small_table() {
-	have_driver log_mcg_size=8 log_num_mcg=8
-}
-
 # [NETNS=NAME] serve ADDRESS [ARG...]: starts $server, which is reached as --peer $peer.
 serve() {
 	: >"$scratch/server"

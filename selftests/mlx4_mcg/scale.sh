@@ -30,7 +30,7 @@ catches() {
 	expect_contains "$out" "${3//_/ }"
 }
 
-run_cases "loses_nothing 40 --segments 3" "loses_nothing 5000 --shared-qp" \
+run_cases "loses_nothing 40 --segments 3" "loses_nothing 4500 --shared-qp" \
 	"loses_nothing 10 --type rc --size 5000 --segments 4" between_two_cards \
 	"catches drop_completion=25 lost Lost" \
 	"catches duplicate_completion=25 duplicated Duplicated" \

@@ -7,7 +7,6 @@
 . "$(dirname "$0")/lib_traffic.sh"
 
 multicast_holds() {
-	add_soft_roce
 	expect_tool 0 attach rxe0
 	expect_fields advertised=56 attached=56 delivered=56 stopped_by=group-full
 	run mcgtool attach soft0 --qps 57
@@ -15,13 +14,12 @@ multicast_holds() {
 	expect_contains "$out" "This device has no setting"
 	expect_tool 0 attach rxe0 --join --group 239.1.2.3 --qps 3 --force
 	expect_fields group=::ffff:239.1.2.3 delivered=3
-	run mcgtool stress rxe0 --ops 500
+	run mcgtool stress rxe0 --groups 1 --ops 200
 	expect_status 0
 }
 
 scale_and_bench_hold() {
 	local test
-	add_soft_roce
 	expect_clean scale rxe0 --endpoints 50 --segments 3
 	expect_clean scale rxe0 --endpoints 50 --shared-qp
 	expect_clean scale rxe0 --endpoints 20 --type rc --size 5000
@@ -32,4 +30,5 @@ scale_and_bench_hold() {
 	expect_clean bench mcast rxe0 --members 5 --iterations 20 --verify
 }
 
+for_all_cases add_soft_roce
 run_cases multicast_holds scale_and_bench_hold

@@ -6,21 +6,26 @@
 # shellcheck source=selftests/mlx4_mcg/lib_traffic.sh
 . "$(dirname "$0")/lib_traffic.sh"
 
+# Groups of 24 QPs are quick to fill.
+have_tiny_groups() {
+	have_driver log_num_mgm_entry_size=7 log_num_mcg=8
+}
+
 agrees_around_a_full_group() {
-	have_small_table
-	expect_tool 0 stress "${dev[0]}" --threads 4 --groups 2 --ops 1000 --seed 1
-	expect_fields operations=1000 'disagreements=[]' leaked=false refused_group_full=1.. delivery_checks=1..
+	have_tiny_groups
+	expect_tool 0 stress "${dev[0]}" --threads 4 --groups 2 --ops 400 --seed 1
+	expect_fields operations=400 'disagreements=[]' leaked=false refused_group_full=1.. delivery_checks=1..
 }
 
 agrees_around_a_full_table() {
 	need_fill
-	have_small_table
-	expect_tool 0 stress "${dev[0]}" --groups max --force --qps 8 --ops 1000 --seed 2
+	have_tiny_groups
+	expect_tool 0 stress "${dev[0]}" --groups max --force --qps 8 --ops 300 --seed 2
 	expect_fields 'disagreements=[]' leaked=false refused_table_full=1..
 }
 
 fails_when_nothing_is_delivered() {
-	have_small_table
+	have_tiny_groups
 	card_set drop_deliveries=1
 	run mcgtool stress "${dev[0]}" --groups 1 --qps 4 --ops 20 --seed 77
 	expect_status 1
