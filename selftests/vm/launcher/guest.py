@@ -46,3 +46,4 @@ class Guest:
     append: list[str]
     timeout: float | None
     command: list[str]
+    boot_seconds: int = 180

@@ -14,7 +14,6 @@ from contextlib import suppress
 from .guest import Guest, LaunchError
 from .machine import Machine
 
-BOOT_SECONDS = 180
 LOG_BYTES = 1 << 20
 SHOWN_LINES = 120
 BAD_PAGE, OOPS, WARN = 1 << 5, 1 << 7, 1 << 9
@@ -90,8 +89,8 @@ def relay(guest: Guest, machine: Machine, logs: Logs, card_log: bool) -> None:
             elapsed = time.monotonic() - started
             if guest.timeout is not None and elapsed > guest.timeout:
                 raise logs.failure(f"timed out after {guest.timeout:g} s")
-            if not logs.data["verdict"] and elapsed > BOOT_SECONDS:
-                raise logs.failure(f"the guest stayed silent for {BOOT_SECONDS} s")
+            if not logs.data["verdict"] and elapsed > guest.boot_seconds:
+                raise logs.failure(f"the guest stayed silent for {guest.boot_seconds} s")
             for key, _ in selector.select(timeout=0.5):
                 chunk = b""
                 with suppress(ConnectionResetError):
