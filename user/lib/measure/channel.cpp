@@ -141,10 +141,14 @@ void Channel::take_frames() {
 void Channel::abort(const Error& error) noexcept {
     // That the peer was interrupted is no reason to skip: this end's test has failed.
     const bool interrupted = dynamic_cast<const Interruption*>(&error) != nullptr;
-    encode(Failure{interrupted && !is_local() ? ExitStatus::does_not_hold : error.status(),
-                   error.what()},
-           output_);
-    ::send(socket(), output_.data(), output_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    try {
+        encode(Failure{interrupted && !is_local() ? ExitStatus::does_not_hold : error.status(),
+                       error.what()},
+               output_);
+        ::send(socket(), output_.data(), output_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    } catch (...) {
+        // The peer then learns only that this end has gone.
+    }
     shutdown(socket(), SHUT_WR);
     // Closing with input unread resets the connection, and the peer might lose the message.
     const Clock::time_point deadline = Clock::now() + kHeartbeat;
