@@ -138,7 +138,7 @@ void Channel::take_frames() {
     }
 }
 
-void Channel::abort(const Error& error) noexcept {
+void Channel::abort(const Error& error) {
     // That the peer was interrupted is no reason to skip: this end's test has failed.
     const bool interrupted = dynamic_cast<const Interruption*>(&error) != nullptr;
     try {

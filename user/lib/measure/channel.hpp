@@ -57,8 +57,8 @@ public:
         return waiting_.has_value();
     }
 
-    // Tells the peer why this end gives up. Never throws.
-    void abort(const Error& error) noexcept;
+    // Tells the peer why this end gives up, if it still listens.
+    void abort(const Error& error);
 
 private:
     Message receive();
