@@ -12,7 +12,7 @@ mcgtool_as_nobody() {
 }
 
 show_and_groups() {
-	have_small_table
+	have_driver log_mcg_size=8 log_num_mcg=8
 	drive attach ib 1 1 1 100 3
 	defer drive detach ib 1 1 1 100 3
 	hold 239.0.0.2 28
