@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -135,15 +135,18 @@ class Qemu(CommandLine):
 
 def claim_core(claim: socket.socket) -> int:
     """The least used core. QEMU and the card take turns, so sharing one is fastest."""
-    cores = sorted(os.sched_getaffinity(0))
-    for turn in range(64):
-        for core in cores:
-            try:
-                claim.bind(f"\0mlx4-mcg-core-{core}-{turn}")
-                return core
-            except OSError:
-                continue
-    return cores[0]
+    prefix = "mlx4-mcg-core"
+    for _ in range(64):
+        claims = re.findall(rf"@{prefix}-(\d+)-(\d+)$", Path("/proc/net/unix").read_text(errors="replace"),
+                            re.MULTILINE)
+        turns = {core: {int(turn) for held, turn in claims if int(held) == core}
+                 for core in sorted(os.sched_getaffinity(0))}
+        core = min(turns, key=lambda each: len(turns[each]))
+        # Fails if another launcher has just made the same choice.
+        with suppress(OSError):
+            claim.bind(f"\0{prefix}-{core}-{max(turns[core], default=0) + 1}")
+            break
+    return core
 
 
 @contextmanager
