@@ -23,7 +23,8 @@ program_packages := g++ make libibverbs-dev librdmacm-dev libibumad-dev libnl-3-
 guest_packages := $(program_packages) gcc-12 binutils libelf1 libssl3 kmod xz-utils zstd python3 \
 	qemu-system-x86 ibverbs-providers perl rsync
 test_packages := $(guest_packages) libgtest-dev libgmock-dev
-lint_packages := $(test_packages) clang-format clang-tidy sparse shellcheck mypy python3-sphinx
+lint_packages := $(test_packages) clang-format clang-tidy libclang-rt-dev sparse shellcheck mypy \
+	python3-sphinx
 
 all: ## mcgtool, cx3emu and the module for each guest kernel
 	$(call need,$(guest_packages))
