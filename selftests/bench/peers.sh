@@ -19,11 +19,16 @@ ours() {
 	note "$1" ours "$(awk "BEGIN { print $value * $3 }")"
 }
 
+# On port 18515. Our own server listens all the time.
+perftest_listens() {
+	grep -qs ':4853 [0:]* 0A' /proc/net/tcp /proc/net/tcp6
+}
+
 # perftest ROW COLUMN FACTOR PROGRAM ARG...
 perftest() {
 	local figures
 	start_server 0 "${@:4}" -F -d "${dev[1]}"
-	await_server listens_on 18515
+	await_server perftest_listens
 	expect_client "${@:4}" -F -d "${dev[0]}" 127.0.0.1
 	expect_server_success
 	figures=$(awk -v column="$2" -v factor="$3" '$1 ~ /^[0-9]+$/ { print $column * factor }' <<<"$out")
