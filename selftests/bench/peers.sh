@@ -47,10 +47,11 @@ stream() {
 	expect_fields client.total_bytes=$(($(card_counter $counter) - before))
 }
 
-# qperf_rds ROW TEST BYTES FACTOR: its RDS set-up often fails with "Connection refused".
+# qperf_rds ROW TEST BYTES FACTOR: its RDS set-up often fails with "Connection refused". A
+# client that does not preempt its server on waking gives it more time to listen.
 qperf_rds() {
-	for _ in {1..20}; do
-		run qperf 198.51.100.2 --time 1 --msg_size "$3" --unify_units --precision 6 "$2"
+	for _ in {1..60}; do
+		run chrt --batch 0 qperf 198.51.100.2 --time 1 --msg_size "$3" --unify_units --precision 6 "$2"
 		[ "$status" != 0 ] || break
 	done
 	note "$1" peer "$(awk -v factor="$4" '$2 == "=" { print $3 * factor; exit }' <<<"$out")"
