@@ -62,7 +62,6 @@ compare_once() {
 	stream write 65536
 	stream read 65536
 	stream send 65536
-	# The longer list is as long as ours.
 	for list in 64 512; do
 		stream write 64 $list
 		stream read 64 $list

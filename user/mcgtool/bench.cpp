@@ -39,7 +39,10 @@ uint32_t default_depth(const Request& request) {
     if (request.test == Test::mcast) {
         return 16;
     }
-    return request.test == Test::rds ? 4096 : request.size <= 4096 ? 1024 : 128;
+    if (request.test == Test::rds || request.size <= 256) {
+        return 4096;
+    }
+    return request.size <= 4096 ? 1024 : 128;
 }
 
 Request bench_request(const Arguments& arguments) {

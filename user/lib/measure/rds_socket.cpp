@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <climits>
+#include <utility>
 
 namespace mcg {
 namespace {
@@ -110,21 +111,24 @@ bool RdsSocket::had_right_length(uint32_t index) const {
 }
 
 uint32_t RdsSocket::send(uint32_t count) {
+    // RDS copies a message before it looks for room, so a send that must fail is not tried.
+    if (awaited_ != 0) {
+        pollfd ready{socket_.get(), std::exchange(awaited_, 0)};
+        poll(&ready, 1, kRdsWaitMs);
+    }
     // Not sendmmsg(): it adds MSG_BATCH, which RDS refuses.
     uint32_t sent = 0;
     while (sent < count && ::send(socket_.get(), message(sent).data(), size_, MSG_DONTWAIT) >= 0) {
         ++sent;
     }
-    if (sent != 0) {
-        return sent;
+    if (sent < count) {
+        if (errno != EAGAIN && errno != ENOBUFS) {
+            throw call_failed(ExitStatus::does_not_hold, "RDS send", errno, "See the kernel log.");
+        }
+        // ENOBUFS is a congested receiver, and RDS signals the end of that as input.
+        awaited_ = errno == ENOBUFS ? POLLIN : POLLOUT;
     }
-    if (errno != EAGAIN && errno != ENOBUFS) {
-        throw call_failed(ExitStatus::does_not_hold, "RDS send", errno, "See the kernel log.");
-    }
-    // ENOBUFS is a congested receiver, and RDS signals the end of that as input.
-    pollfd ready{socket_.get(), static_cast<short>(errno == ENOBUFS ? POLLIN : POLLOUT)};
-    poll(&ready, 1, kRdsWaitMs);
-    return 0;
+    return sent;
 }
 
 uint32_t RdsSocket::receive() {

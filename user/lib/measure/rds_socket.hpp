@@ -31,8 +31,8 @@ public:
     std::span<std::byte> message(uint32_t index) const;
     bool had_right_length(uint32_t index) const;
 
-    // Each returns how many of the batch's messages it moved. If none, it has waited a moment for
-    // the socket to be ready.
+    // Each returns how many of the batch's messages it moved. Neither spins: a call that finds
+    // the socket not ready waits a moment, or makes the next one wait.
     uint32_t send(uint32_t count);
     uint32_t receive();
 
@@ -42,6 +42,7 @@ private:
     FileDescriptor socket_;
     IpAddress peer_;
     uint32_t size_;
+    short awaited_ = 0;  // the poll event that ends the last send's refusal
     std::vector<std::byte> memory_;
     std::vector<iovec> vectors_;
     std::vector<mmsghdr> headers_;
