@@ -8,6 +8,10 @@ KERNELS ?= 6.1 6.12
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc)
+# In "make lint test", two makes would write the same files. Each still runs in parallel.
+ifneq ($(word 2,$(filter-out $(BUILD)/%,$(MAKECMDGOALS))),)
+.NOTPARALLEL:
+endif
 endif
 Q := $(if $(V),,@)
 say = @printf '  %-7s %s\n' '$1' '$2'
