@@ -98,7 +98,14 @@ void Channel::service(Clock::time_point now, int wait_ms) {
                                 "the server's --max-duration.",
                                 who()));
     }
-    if (!waiting_ && now - last_sent_ >= kHeartbeat) {
+    if (now - last_sent_ < kHeartbeat) {
+        return;
+    }
+    if (waiting_) {
+        // That message may be the peer's last, so it is no error if the peer has left.
+        encode(Alive{}, output_);
+        write_frame();
+    } else {
         send(Alive{});
     }
 }

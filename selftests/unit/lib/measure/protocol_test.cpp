@@ -112,6 +112,20 @@ TEST_F(Control, NoticesAPeerThatIsGoneOrSilent) {
     EXPECT_REFUSAL(server->expect<Sync>(), "closed the control connection");
 }
 
+TEST_F(Control, KeepsUpItsHeartbeatWhileAMessageWaits) {
+    server->allow(std::chrono::minutes(1));
+    client->send(Place{.qpn = 7});
+    ASSERT_TRUE(server->attend(Clock::now()));
+    server->attend(Clock::now() + std::chrono::seconds(1));
+    Bytes heard(kFrameHeaderBytes);
+    recv(client->socket(), heard.data(), heard.size(), MSG_DONTWAIT);
+    EXPECT_EQ(heard, frame_of(Alive{}));
+
+    client.reset();
+    EXPECT_REFUSAL(server->attend(Clock::now() + std::chrono::seconds(2)), "accepted");
+    EXPECT_EQ(server->expect<Place>().qpn, 7) << "a peer's last word outlives it";
+}
+
 TEST_F(Control, EndsATestThatHeartbeatsKeepAlive) {
     server->allow({});
     client->send(Alive{});
