@@ -37,6 +37,8 @@ void Channel::send(const Message& message) {
     }
     // If the peer said why it left, that is the better message.
     const int error = errno;
+    waiting_.reset();
+    take_frames();
     read_available();
     throw call_failed(ExitStatus::does_not_hold, "send to " + who(), error,
                       "Check that it is still running.");

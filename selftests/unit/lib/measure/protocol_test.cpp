@@ -126,6 +126,14 @@ TEST_F(Control, KeepsUpItsHeartbeatWhileAMessageWaits) {
     EXPECT_EQ(server->expect<Place>().qpn, 7) << "a peer's last word outlives it";
 }
 
+TEST_F(Control, GivesThePeersReasonWhenASendFails) {
+    client->send(Place{});
+    client->send(Failure{ExitStatus::cannot_run, "why"});
+    ASSERT_TRUE(server->attend(Clock::now()));
+    client.reset();
+    EXPECT_REFUSAL(server->send(Place{}), "client says: why");
+}
+
 TEST_F(Control, EndsATestThatHeartbeatsKeepAlive) {
     server->allow({});
     client->send(Alive{});
