@@ -56,7 +56,7 @@ void check_request(const Request& request) {
 void check_request_fits(const Request& request, const Offer& ours, const Offer& theirs) {
     for (const Offer* offer : {&ours, &theirs}) {
         demand_between("a port's MTU code", offer->port.mtu, IBV_MTU_256, IBV_MTU_4096);
-        const uint32_t mtu = 128U << offer->port.mtu;
+        const uint32_t mtu = bytes_of_mtu(offer->port.mtu);
         demand(request.transport() == Transport::rc || request.size <= mtu,
                fmt::format("a UD message is one packet, so --size can be at most the MTU, {}.",
                            bytes(mtu).text()));

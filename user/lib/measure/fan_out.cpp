@@ -30,7 +30,7 @@ bool is_after(uint32_t sequence, uint32_t other) {
 
 bool succeeded(const ibv_wc& completion, Tally& tally) {
     if (completion.status != IBV_WC_SUCCESS) {
-        tally.note(&Tally::errors, describe_failure(completion) + ".");
+        tally.note(&Tally::errors, describe_failure(completion));
     }
     return completion.status == IBV_WC_SUCCESS;
 }

@@ -67,7 +67,7 @@ void Ledger::open(const Window& window) {
 std::optional<Cookie> Ledger::check_completion(const ibv_wc& completion) {
     const Cookie cookie = Cookie::unpack(completion.wr_id);
     if (completion.status != IBV_WC_SUCCESS) {
-        tally_.note(&Tally::errors, describe_failure(completion) + ".");
+        tally_.note(&Tally::errors, describe_failure(completion));
         return std::nullopt;
     }
     if ((completion.opcode & IBV_WC_RECV) == 0) {

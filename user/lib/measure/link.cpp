@@ -190,7 +190,7 @@ Link::Harvest Link::harvest() {
     for (const ibv_wc& completion : completions_.poll(batch_)) {
         ++harvest.completions;
         if (completion.status != IBV_WC_SUCCESS) {
-            tally_.note(&Tally::errors, describe_failure(completion) + ".");
+            tally_.note(&Tally::errors, describe_failure(completion));
             harvest.failed = true;
         } else if ((completion.opcode & IBV_WC_RECV) == 0) {
             harvest.failed = !finish_sends(completion);

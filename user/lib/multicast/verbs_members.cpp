@@ -145,7 +145,7 @@ bool VerbsMembers::collect(Round& round) {
     size_t ours = sender_.poll([&](const ibv_wc& completion) {
         sends_in_flight_ -= sends_in_flight_ > 0 ? 1 : 0;
         if (completion.status != IBV_WC_SUCCESS) {
-            round.tally.fault(describe_failure(completion) + ".");
+            round.tally.fault(describe_failure(completion));
         }
     });
     receivers_.poll([&](const ibv_wc& completion) { ours += receive(round, completion) ? 1 : 0; });
@@ -163,7 +163,7 @@ bool VerbsMembers::receive(Round& round, const ibv_wc& completion) {
         return false;  // left behind by a QP that has been replaced
     }
     if (completion.status != IBV_WC_SUCCESS) {
-        round.tally.fault(describe_failure(completion) + ".");
+        round.tally.fault(describe_failure(completion));
         return false;
     }
     const std::span<std::byte> payload = receivers_.incoming(member, slot.sequence);

@@ -17,10 +17,7 @@ Buffer::Buffer(const Port& port, size_t size, int remote_access) : pages_(nullpt
     pages_.reset(static_cast<std::byte*>(pages));
     region_.reset(ibv_reg_mr(port.domain(), pages, size, IBV_ACCESS_LOCAL_WRITE | remote_access));
     if (!region_) {
-        const int error = errno;
-        const bool memlock = memlock_exhausted(port.domain(), error, size / 2);
-        throw Shortage(memlock ? Shortage::Cause::memlock : Shortage::Cause::other, "ibv_reg_mr",
-                       error);
+        throw diagnose_shortage(port.domain(), "ibv_reg_mr", errno, size / 2);
     }
 }
 

@@ -13,10 +13,7 @@ CompletionQueue::CompletionQueue(const Port& port, uint32_t entries)
     : queue_(ibv_create_cq(port.context(), static_cast<int>(entries), nullptr, nullptr, 0)) {
     if (!queue_) {
         constexpr size_t kLargestEntry = 64;
-        const int error = errno;
-        const bool memlock = memlock_exhausted(port.domain(), error, entries * kLargestEntry);
-        throw Shortage(memlock ? Shortage::Cause::memlock : Shortage::Cause::other, "ibv_create_cq",
-                       error);
+        throw diagnose_shortage(port.domain(), "ibv_create_cq", errno, entries * kLargestEntry);
     }
 }
 
@@ -27,7 +24,7 @@ void CompletionQueue::throw_poll_failure() {
 }
 
 std::string describe_failure(const ibv_wc& completion) {
-    return fmt::format("QP {} completed with '{}' (vendor code {:#x})", completion.qp_num,
+    return fmt::format("QP {} completed with '{}' (vendor code {:#x}).", completion.qp_num,
                        ibv_wc_status_str(completion.status), completion.vendor_err);
 }
 

@@ -30,7 +30,7 @@ private:
     Handle<ibv_cq> queue_;
 };
 
-// "QP 72 completed with 'transport retry counter exceeded' ...", for a failed completion.
+// A sentence for a failed completion: "QP 72 completed with 'local length error' ...".
 std::string describe_failure(const ibv_wc& completion);
 
 }  // namespace mcg

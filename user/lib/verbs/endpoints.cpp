@@ -20,7 +20,7 @@ Endpoints::Endpoints(const Port& port, const EndpointShape& shape) : port_(port)
 
 uint32_t Endpoints::add() {
     if (shape_.tolerate_long_messages && !overflow_) {
-        overflow_.emplace(port_, size_t{128} << IBV_MTU_4096);
+        overflow_.emplace(port_, bytes_of_mtu(IBV_MTU_4096));
     }
     const uint32_t endpoint = size();
     if (endpoint / shape_.block == blocks_.size()) {

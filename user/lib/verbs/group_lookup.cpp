@@ -61,7 +61,7 @@ GroupLookup read_group_answer(const umad_sa_packet& packet) {
     return {GroupLookup::Answer::found,
             {.pkey = be16toh(record.pkey),
              .qkey = be32toh(record.qkey),
-             .mtu_bytes = 128U << (umad_sa_get_rate_mtu_or_life(record.mtu) & 7),
+             .mtu_bytes = bytes_of_mtu(umad_sa_get_rate_mtu_or_life(record.mtu) & 7),
              .megabits = static_cast<uint32_t>(std::max(megabits, 0))}};
 }
 

@@ -12,6 +12,11 @@
 
 namespace mcg {
 
+// Takes an ibv_mtu.
+constexpr uint32_t bytes_of_mtu(unsigned code) {
+    return 128U << code;
+}
+
 struct PortChoice {
     std::optional<std::string> device;  // as the user named it
     std::optional<uint8_t> gid_index;
@@ -38,7 +43,7 @@ public:
     bool is_active() const { return attributes_.state == IBV_PORT_ACTIVE; }
     bool is_ethernet() const { return attributes_.link_layer == IBV_LINK_LAYER_ETHERNET; }
     std::string state_name() const;
-    uint32_t mtu_bytes() const { return 128U << attributes_.active_mtu; }
+    uint32_t mtu_bytes() const { return bytes_of_mtu(attributes_.active_mtu); }
     uint16_t pkey(uint16_t index) const;
     // Throws cannot_run unless the port can carry traffic.
     void require_active() const;

@@ -18,13 +18,10 @@ constexpr uint8_t kShortestRnrWait = 1;
 Shortage qp_shortage(const Port& port, const QueueShape& shape, int error) {
     const size_t bytes = size_t{shape.send_depth} * (128 + 16 * shape.send_segments) +
                          size_t{shape.receive_depth} * 16 * shape.receive_segments;
-    Shortage::Cause cause = Shortage::Cause::other;
-    if (memlock_exhausted(port.domain(), error, bytes)) {
-        cause = Shortage::Cause::memlock;
-    } else if (error == ENOMEM || error == EAGAIN) {  // EAGAIN is the rdma cgroup's refusal
-        cause = Shortage::Cause::qp_limit;
-    }
-    return {cause, "ibv_create_qp", error};
+    // EAGAIN is the rdma cgroup's refusal.
+    const bool at_limit = error == ENOMEM || error == EAGAIN;
+    return diagnose_shortage(port.domain(), "ibv_create_qp", error, bytes,
+                             at_limit ? Shortage::Cause::qp_limit : Shortage::Cause::other);
 }
 
 // A provider that reports zero does not say, and is taken to be like the other end.

@@ -19,6 +19,17 @@ rlim_t memlock_limit() {
     return getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
+bool memlock_exhausted(ibv_pd* domain, int error_number, size_t bytes) {
+    // A limit of zero gives EPERM.
+    if ((error_number != ENOMEM && error_number != EPERM) || memlock_limit() == RLIM_INFINITY) {
+        return false;
+    }
+    // Providers round a queue up, and pin a doorbell page with it.
+    std::vector<std::byte> probe(2 * bytes + 4 * sysconf(_SC_PAGESIZE));
+    const Handle<ibv_mr> pinned(ibv_reg_mr(domain, probe.data(), probe.size(), 0));
+    return !pinned && (errno == ENOMEM || errno == EPERM);
+}
+
 std::string shortage_advice(Shortage::Cause cause) {
     switch (cause) {
     case Shortage::Cause::memlock:
@@ -41,15 +52,10 @@ Shortage::Shortage(Cause cause, std::string_view call, int error_number)
     : Error(call_failed(ExitStatus::cannot_run, call, error_number, shortage_advice(cause))),
       cause_(cause) {}
 
-bool memlock_exhausted(ibv_pd* domain, int error_number, size_t bytes) {
-    // A limit of zero gives EPERM.
-    if ((error_number != ENOMEM && error_number != EPERM) || memlock_limit() == RLIM_INFINITY) {
-        return false;
-    }
-    // Providers round a queue up, and pin a doorbell page with it.
-    std::vector<std::byte> probe(2 * bytes + 4 * sysconf(_SC_PAGESIZE));
-    const Handle<ibv_mr> pinned(ibv_reg_mr(domain, probe.data(), probe.size(), 0));
-    return !pinned && (errno == ENOMEM || errno == EPERM);
+Shortage diagnose_shortage(ibv_pd* domain, std::string_view call, int error_number, size_t bytes,
+                           Shortage::Cause otherwise) {
+    const bool memlock = memlock_exhausted(domain, error_number, bytes);
+    return {memlock ? Shortage::Cause::memlock : otherwise, call, error_number};
 }
 
 }  // namespace mcg

@@ -24,7 +24,8 @@ private:
 };
 
 // The locked-memory limit and the device's own limits both give ENOMEM. This tells them apart by
-// trying to pin as much memory as the failed call needed.
-bool memlock_exhausted(ibv_pd* domain, int error_number, size_t bytes);
+// trying to pin the `bytes` that the failed call needed. If that works, the cause is `otherwise`.
+Shortage diagnose_shortage(ibv_pd* domain, std::string_view call, int error_number, size_t bytes,
+                           Shortage::Cause otherwise = Shortage::Cause::other);
 
 }  // namespace mcg
