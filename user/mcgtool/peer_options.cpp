@@ -57,10 +57,4 @@ void add_fault_counts(Record& record, const Verdict& verdict) {
     add("errors", verdict.errors);
 }
 
-std::string_view to_string(Test test) {
-    constexpr std::array<std::string_view, 7> kNames = {"mcast", "ud",  "send", "write",
-                                                        "read",  "rds", "scale"};
-    return kNames.at(static_cast<size_t>(test));
-}
-
 }  // namespace mcg

@@ -25,6 +25,4 @@ Value depth_value(const Depth& depth);
 // Adds lost, duplicated, invalid, corrupt and errors.
 void add_fault_counts(Record& record, const Verdict& verdict);
 
-std::string_view to_string(Test test);
-
 }  // namespace mcg

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <chrono>
+#include <cstdint>
 
 #include "lib/measure/messages.hpp"
 

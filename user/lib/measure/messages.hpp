@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -21,6 +22,9 @@ namespace mcg {
 
 enum class Test : uint8_t { mcast, ud, send, write, read, rds, scale };
 enum class RdsTransport : uint8_t { any, rdma, tcp };
+
+// The name on the command line.
+std::string_view to_string(Test test);
 
 struct Request {
     Test test = Test::send;

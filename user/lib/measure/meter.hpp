@@ -12,7 +12,6 @@ class Meter {
 public:
     explicit Meter(End& end);
 
-    bool is_open() const { return open_; }
     // Whether the client should start another message, having started so many.
     bool wants_more(uint64_t started) const { return open_ && started < most_messages_; }
 

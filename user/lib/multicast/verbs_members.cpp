@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "lib/verbs/interruption.hpp"
+#include "lib/verbs/patience.hpp"
 #include "lib/verbs/payload.hpp"
 
 namespace mcg {

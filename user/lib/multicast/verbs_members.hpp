@@ -3,7 +3,6 @@
 
 #include "lib/multicast/members.hpp"
 #include "lib/verbs/endpoints.hpp"
-#include "lib/verbs/patience.hpp"
 
 namespace mcg {
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <functional>
 
+#include "lib/report/error.hpp"
 #include "lib/verbs/queue_pair.hpp"
 #include "lib/verbs/subnet.hpp"
 

@@ -5,7 +5,6 @@
 #include <ifaddrs.h>
 #include <netdb.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <memory>

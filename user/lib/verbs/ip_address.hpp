@@ -4,7 +4,6 @@
 #include <netinet/in.h>
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>

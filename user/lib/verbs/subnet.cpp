@@ -13,6 +13,7 @@
 #include "lib/verbs/interruption.hpp"
 #include "lib/verbs/payload.hpp"
 #include "lib/verbs/queue_pair.hpp"
+#include "lib/verbs/subnet_refusal.hpp"
 
 namespace mcg {
 namespace {

@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "lib/verbs/group.hpp"
-#include "lib/verbs/subnet_refusal.hpp"
 
 namespace mcg {
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <infiniband/verbs.h>
-
 #include <optional>
 #include <string>
 #include <string_view>

@@ -22,6 +22,10 @@ protected:
             }
         });
     }
+    StressResult stress_another(FakeMembers& other) const {
+        const auto ignore = [](const auto&...) {};
+        return run_stress(other, request, ignore, ignore);
+    }
     static bool says(const StressResult& result, std::string_view words) {
         return contains(join(result.log.disagreements, "\n"), words);
     }
@@ -34,8 +38,7 @@ protected:
 TEST_F(Stress, AgreesWithASoundDeviceAtTheGroupLimit) {
     for (request.seed = 0; request.seed < 3; ++request.seed) {
         FakeMembers sound;
-        const StressResult result = run_stress(
-            sound, request, [](uint64_t) {}, [](auto&, bool) {});
+        const StressResult result = stress_another(sound);
         ASSERT_EQ(join(result.log.disagreements, "\n"), "") << "seed " << request.seed;
         EXPECT_EQ(result.log.operations(), 2000);
         EXPECT_GT(result.log.group_full, 50);
@@ -58,9 +61,7 @@ TEST_F(Stress, AgreesAtTheTableLimit) {
 TEST_F(Stress, RepeatsItselfWithOneThread) {
     request.threads = 1;
     FakeMembers other;
-    const StressLog first = run_stress(
-                                other, request, [](uint64_t) {}, [](auto&, bool) {})
-                                .log;
+    const StressLog first = stress_another(other).log;
     const StressLog second = stress().log;
     EXPECT_EQ(first.joins, second.joins);
     EXPECT_EQ(first.group_full, second.group_full);
@@ -81,10 +82,7 @@ TEST_F(Stress, SeesLostDeliveriesOnlyOnAnActivePort) {
     EXPECT_EQ(stress().status(), ExitStatus::does_not_hold);
     FakeMembers inactive;
     inactive.delivers = inactive.active = false;
-    EXPECT_EQ(run_stress(
-                  inactive, request, [](uint64_t) {}, [](auto&, bool) {})
-                  .status(),
-              ExitStatus::cannot_run);
+    EXPECT_EQ(stress_another(inactive).status(), ExitStatus::cannot_run);
 }
 
 TEST_F(Stress, SeesLostDeliveriesThoughItsGroupsEndEmpty) {
