@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include "cx3emu/datapath/mtt.hpp"
+#include "cx3emu/datapath/rings.hpp"
 
 namespace cx3 {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
-#include "cx3emu/datapath/mtt.hpp"
 #include "cx3emu/datapath/object_table.hpp"
+#include "cx3emu/datapath/rings.hpp"
 
 namespace cx3 {
 

@@ -30,6 +30,13 @@ struct Segment {
     uint64_t length = 0;
 };
 
+constexpr size_t kSegmentSize = 16;
+
+// A scatter or gather element of a work request.
+inline Segment read_segment(ConstBytes bytes) {
+    return {Be32(4).get(bytes), Be64(8).get(bytes), Be32(0).bits(30, 0).get(bytes)};
+}
+
 // The memory protection table. It lives in ICM, since the driver edits an entry there to register
 // a region anew.
 class MemoryKeys {

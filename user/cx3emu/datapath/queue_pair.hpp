@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cx3emu/datapath/qp_context.hpp"
+#include "cx3emu/datapath/receive_queue.hpp"
 #include "cx3emu/datapath/send_queue.hpp"
 
 namespace cx3 {

@@ -6,29 +6,9 @@
 
 #include "cx3emu/datapath/event_queues.hpp"
 #include "cx3emu/datapath/memory_keys.hpp"
+#include "cx3emu/datapath/rings.hpp"
 
 namespace cx3 {
-
-// Where a work queue's descriptors lie in its buffer.
-struct WorkRing {
-    uint64_t offset = 0;
-    unsigned log_size = 0;
-    unsigned log_stride = 0;
-
-    uint32_t size() const { return uint32_t{1} << log_size; }
-    uint32_t stride() const { return uint32_t{1} << log_stride; }
-    uint64_t bytes() const { return uint64_t{stride()} << log_size; }
-    Bytes slot(const QueueBuffer& buffer, uint32_t index) const {
-        return buffer.entry(offset + (uint64_t{index & (size() - 1)} << log_stride), stride());
-    }
-};
-
-constexpr size_t kSegmentSize = 16;
-
-// A scatter or gather element of a work request.
-inline Segment read_segment(ConstBytes bytes) {
-    return {Be32(4).get(bytes), Be64(8).get(bytes), Be32(0).bits(30, 0).get(bytes)};
-}
 
 // A receive work request, copied out of the guest's ring.
 class ReceiveRequest {

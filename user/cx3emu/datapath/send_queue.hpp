@@ -3,7 +3,8 @@
 
 #include <array>
 
-#include "cx3emu/datapath/receive_queue.hpp"
+#include "cx3emu/datapath/memory_keys.hpp"
+#include "cx3emu/datapath/rings.hpp"
 
 namespace cx3 {
 
