@@ -2,7 +2,6 @@
 // What mlx4_core does for a card: start it, lend it memory, take its events and fill its table.
 #pragma once
 
-#include <bit>
 #include <optional>
 
 #include "unit/cx3emu/host.hpp"

@@ -3,7 +3,6 @@
 
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "cx3emu/transport/settings_text.hpp"
 #include "unit/cx3emu/fixture.hpp"

@@ -16,7 +16,6 @@ struct Cqe {
     bool is_send() const { return (entry[0x1f] & 0x40) != 0; }
     int opcode() const { return entry[0x1f] & 0x1f; }
     int syndrome() const { return opcode() == 0x1e ? entry[0x1b] : 0; }
-    uint32_t qpn() const { return Be32(0).get(entry) & 0xffffff; }
     uint32_t immediate() const { return Be32(4).get(entry); }
     bool has_grh() const { return entry[8] >> 7 != 0; }
     uint32_t source_qpn() const { return Be32(8).get(entry) & 0xffffff; }

@@ -72,6 +72,8 @@ inline void require(bool holds, Mistake mistake, const char* what, uint64_t valu
     }
 }
 
+enum class Direction { kIn, kOut };
+
 using Log = std::function<void(std::string_view line)>;
 
 // A card's counters. They only ever grow, also across a reset.
@@ -81,6 +83,10 @@ public:
 
     void add(Statistic statistic, uint64_t amount = 1) {
         statistics_[static_cast<size_t>(statistic)] += amount;
+    }
+    void add_traffic(Direction direction, uint64_t bytes, uint64_t packets = 1) {
+        add(direction == Direction::kIn ? Statistic::rx_bytes : Statistic::tx_bytes, bytes);
+        add(direction == Direction::kIn ? Statistic::rx_packets : Statistic::tx_packets, packets);
     }
     // Counts a mistake and logs the first few of its kind. `where` names what was being done.
     void note(std::string_view where, const GuestError& error);

@@ -10,8 +10,8 @@ namespace {
 class Cursor {
 public:
     Cursor(const std::vector<Bytes>& pieces, uint64_t offset) : rest_(pieces) {
-        while (offset > 0 && !take(offset).empty()) {
-            offset -= taken_;
+        for (Bytes part; !(part = take(offset)).empty();) {
+            offset -= part.size();
         }
     }
 
@@ -21,9 +21,8 @@ public:
             current_ = rest_.front();
             rest_ = rest_.subspan(1);
         }
-        taken_ = std::min<uint64_t>(limit, current_.size());
-        const Bytes part = current_.first(taken_);
-        current_ = current_.subspan(taken_);
+        const Bytes part = current_.first(std::min<uint64_t>(limit, current_.size()));
+        current_ = current_.subspan(part.size());
         return part;
     }
 
@@ -38,7 +37,6 @@ public:
 private:
     std::span<const Bytes> rest_;
     Bytes current_;
-    uint64_t taken_ = 0;
 };
 
 }  // namespace

@@ -18,8 +18,8 @@ std::optional<Syndrome> deliver(Hca& hca, QueuePair& qp, const ReceiveRequest& r
                                 size_t header_room, ConstBytes header, const Payload& data,
                                 Completion completion);
 
-// Posts a successful receive completion for `data`, the bytes that arrived, subject to the
-// switches that drop, duplicate or corrupt one.
+// Posts a successful receive completion for the message in `buffer`, subject to the switches that
+// drop, duplicate or corrupt one.
 void complete_receive(Hca& hca, QueuePair& qp, Completion completion, const Payload& buffer,
                       size_t header_room);
 

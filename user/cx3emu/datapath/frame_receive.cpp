@@ -28,8 +28,7 @@ void deliver_frame(Hca& hca, QueuePair& qp, const Payload& frame) {
     // The completion vouches for no checksum, so the driver's stack checks them all.
     if (request && !deliver(hca, qp, *request, 0, {}, frame,
                             Completion(Side::kReceive, qp.qpn, request->index(), cqe::kReceived))) {
-        hca.board.counters.add(Statistic::rx_packets);
-        hca.board.counters.add(Statistic::rx_bytes, frame.size());
+        hca.board.counters.add_traffic(Direction::kIn, frame.size());
     }
 }
 

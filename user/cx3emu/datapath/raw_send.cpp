@@ -80,8 +80,7 @@ uint64_t send_raw(Hca& hca, const QueuePair& qp, SendRequest& request) {
             receive_frame(hca, port, packet, qp.domain().pd);
         }
     }
-    hca.board.counters.add(Statistic::tx_packets);
-    hca.board.counters.add(Statistic::tx_bytes, hca.reframed.size());
+    hca.board.counters.add_traffic(Direction::kOut, hca.reframed.size());
     return hca.reframed.size();
 }
 

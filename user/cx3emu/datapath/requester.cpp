@@ -63,15 +63,9 @@ Outcome wait_for_acknowledgement(Hca& hca, QueuePair& qp) {
     return Outcome::later();
 }
 
-bool awaits_data(const Packet& packet) {
-    return packet.operation != Operation::kSend && packet.operation != Operation::kWrite;
-}
-
 Outcome account(Hca& hca, QueuePair& qp, const Packet& packet) {
-    const bool inbound = awaits_data(packet);
-    Counters& counters = hca.board.counters;
-    counters.add(inbound ? Statistic::rx_bytes : Statistic::tx_bytes, packet.payload->size());
-    counters.add(inbound ? Statistic::rx_packets : Statistic::tx_packets, packet.wire_packets());
+    hca.board.counters.add_traffic(packet.awaits_data() ? Direction::kIn : Direction::kOut,
+                                   packet.payload->size(), packet.wire_packets());
     qpc::kNextSendPsn.set(qp.context, packet.psn + packet.wire_packets());
     return Outcome::done(packet.payload->size());
 }
@@ -177,12 +171,11 @@ Outcome send_message(Hca& hca, QueuePair& qp, SendRequest& request) {
     }
     read_operation(request, packet);
     request.gather(hca.keys, qp.domain(),
-                   awaits_data(packet) ? Access::kLocalWrite : Access::kLocalRead, max_length,
+                   packet.awaits_data() ? Access::kLocalWrite : Access::kLocalRead, max_length,
                    hca.gathered);
     packet.payload = &hca.gathered;
-    require(!awaits_data(packet) || packet.operation == Operation::kRead ||
-                hca.gathered.size() == sizeof(uint64_t),
-            Mistake::bad_length, "an atomic needs a buffer of eight bytes", hca.gathered.size());
+    require(!packet.is_atomic() || hca.gathered.size() == sizeof(uint64_t), Mistake::bad_length,
+            "an atomic needs a buffer of eight bytes", hca.gathered.size());
 
     if (packet.service == Service::kRc) {
         return send_reliably(hca, qp, packet);

@@ -77,11 +77,8 @@ Completion arrival(const QueuePair& qp, const Port& port, const Packet& packet, 
 }
 
 void count_traffic(Hca& hca, const Packet& packet) {
-    const bool inbound =
-        packet.operation == Operation::kSend || packet.operation == Operation::kWrite;
-    Counters& counters = hca.board.counters;
-    counters.add(inbound ? Statistic::rx_bytes : Statistic::tx_bytes, packet.payload->size());
-    counters.add(inbound ? Statistic::rx_packets : Statistic::tx_packets, packet.wire_packets());
+    hca.board.counters.add_traffic(packet.awaits_data() ? Direction::kOut : Direction::kIn,
+                                   packet.payload->size(), packet.wire_packets());
 }
 
 void receive_datagram(Hca& hca, QueuePair& qp, const Port& port, const Packet& packet) {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <string>
+#include <array>
 #include <vector>
 
-#include "cx3emu/datapath/icm.hpp"
+#include "cx3emu/base/counters.hpp"
 #include "cx3emu/fabric/packet.hpp"
 
 namespace cx3 {

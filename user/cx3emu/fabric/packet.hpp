@@ -80,12 +80,16 @@ struct Packet {
     // The sender's own memory: the data to send or, for a read or an atomic, room for the answer.
     const Payload* payload = nullptr;
 
+    // Whether the data flows back to the requester.
+    bool awaits_data() const {
+        return operation != Operation::kSend && operation != Operation::kWrite;
+    }
+    bool is_atomic() const { return awaits_data() && operation != Operation::kRead; }
+
     // How many packets the message would take on a wire, and so how many sequence numbers.
     uint32_t wire_packets() const {
-        const bool atomic_operation =
-            operation == Operation::kCompareSwap || operation == Operation::kFetchAdd;
         const uint64_t size = payload->size();
-        return size <= mtu || atomic_operation ? 1 : static_cast<uint32_t>((size - 1) / mtu + 1);
+        return size <= mtu || is_atomic() ? 1 : static_cast<uint32_t>((size - 1) / mtu + 1);
     }
 };
 
