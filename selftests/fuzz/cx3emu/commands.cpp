@@ -68,10 +68,8 @@ void run(Session& session) {
             break;
         }
         case 2:
-            session.damage_ram();
-            break;
         case 3:
-            session.let_time_pass();
+            session.meddle();
             break;
         case 4:
             control.feed("0 " + session.input.ConsumeRandomLengthString(64) + "\n");

@@ -62,11 +62,11 @@ public:
             input.ConsumeData(rest.data(), std::min<size_t>(rest.size(), 1 + below(8)));
         }
     }
-    // Rings, doorbell records, keys, page lists and the MCG table are all within the guest's reach.
-    void damage_ram() { damage(verbs.ram(Host::kRam + 64 * below(verbs.allocated() / 64), 64)); }
     void let_time_pass() {
         world.wait(std::chrono::microseconds(any<uint8_t>()) * (1 << below(11)));
     }
+    // What can happen between any two calls of a driver.
+    void meddle() { any<bool>() ? damage_ram() : let_time_pass(); }
 
     Qp& some_qp() { return *qps[below(qps.size())]; }
     Sge some_memory() {
@@ -80,6 +80,8 @@ public:
     FuzzedDataProvider input;
 
 private:
+    // Rings, doorbell records, keys, page lists and the MCG table are all within the guest's reach.
+    void damage_ram() { damage(verbs.ram(Host::kRam + 64 * below(verbs.allocated() / 64), 64)); }
     Settings pick_settings() {
         Settings settings;
         settings.ethernet = any<bool>();

@@ -77,10 +77,8 @@ void step(Session& session) {
         break;
     }
     case 2:
-        session.damage_ram();
-        break;
     case 3:
-        session.let_time_pass();
+        session.meddle();
         break;
     case 4:
         qp.cq.poll();
