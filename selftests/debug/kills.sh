@@ -27,7 +27,7 @@ killed_at_random() {
 	RANDOM=11
 	for ((round = 0; round < rounds; round++)); do
 		delay=$((span * RANDOM / 32768 + 1))
-		run timeout --foreground -s KILL "${delay}e-3" mcgtool "$@"
+		run timeout --foreground --preserve-status -s KILL "${delay}e-3" mcgtool "$@"
 		[ "$status" = 0 ] || killed=$((killed + 1))
 		[ "$status" = 0 ] || expect_status 137
 		expect_eq "the table after a kill at $delay ms" "$(card_members)" "$groups"

@@ -8,7 +8,7 @@
 
 # Groups of 24 QPs keep the sweep short.
 have_two_cards() {
-	CARDS=2 have_driver log_num_mgm_entry_size=7
+	have_linked_cards log_num_mgm_entry_size=7
 }
 
 serve_on_the_second_card() {
@@ -28,7 +28,6 @@ every_test_between_two_cards() {
 
 bytes_match_the_cards_counter() {
 	local before
-	need_emulator
 	have_two_cards
 	before=$(card_counter tx_bytes)
 	expect_tool 0 bench write "${dev[0]}" --size 64,64K --duration 0.1
@@ -48,7 +47,6 @@ mcast_sweeps_to_the_limit() {
 }
 
 verify_catches_a_wrong_payload() {
-	need_emulator
 	have_two_cards
 	cx3ctl 0 set corrupt_completion=5
 	expect_tool 1 bench send "${dev[0]}" --iterations 20 --size 4K --verify
@@ -61,7 +59,6 @@ has_queue_pair() {
 
 server_outlives_bad_clients() {
 	local silent
-	need_root
 	serve_on_the_second_card --timeout 2 --max-qps 10
 	echo "GET / HTTP/1.0" >"/dev/tcp/${peer/://}"
 	await_server server_has_said "does not speak"
@@ -82,7 +79,6 @@ server_outlives_bad_clients() {
 
 # A stopped server is a host that has vanished: its connection stays open.
 client_notices() {
-	need_root
 	serve_on_the_second_card
 	defer kill -KILL "$server"
 	spawn timeout 30 mcgtool bench write "${dev[0]}" --peer "$peer" --duration 60 --depth 1 --size 64 --timeout 2 \

@@ -17,6 +17,7 @@ shown_param() {
 reload() {
 	devlink dev reload "pci/${pci[${1:-0}]}"
 	wait_for have_verbs_devices
+	in_guest || await_links
 }
 
 two_cards_differ() {
@@ -49,6 +50,7 @@ bad_values_are_refused() {
 	local value
 	have_driver
 	need_root
+	[ "$(mcg_file steering_mode)" != DMFS ] || skip "DMFS refuses every value"
 	for value in 0 7 12; do
 		run set_param log_mcg_size $value
 		expect_status 1
@@ -80,7 +82,7 @@ survives_repeated_loads() {
 	for size in 11 8 10; do
 		load_driver log_mcg_size=$size mcg_cache=1
 		modprobe mlx4_en
-		mcgtool attach "${dev[0]}" --qps 3
+		expect_tool 0 attach "${dev[0]}" --qps 3
 	done
 	unload_driver
 	[ ! -e "/sys/bus/pci/devices/${pci[0]}/mcg" ] || fail "the files outlived the driver"

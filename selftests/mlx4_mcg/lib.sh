@@ -5,6 +5,7 @@
 # On a real host nothing is disturbed unless the environment allows it:
 #   MCG_ALLOW_RELOAD=1  unload and reload the driver, which takes its ports down
 #   MCG_ALLOW_FILL=1    fill the table, so that other programs' joins fail meanwhile
+# After a reload it waits $MCG_LINK_SECONDS, or a minute, for each card to have an active port.
 
 tests_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 # shellcheck source=selftests/mlx4_mcg/lib_ktap.sh
@@ -121,6 +122,28 @@ have_verbs_devices() {
 	done
 }
 
+# has_active_port CARD
+has_active_port() {
+	grep -qs ACTIVE "/sys/bus/pci/devices/${pci[$1]}"/infiniband/*/ports/*/state
+}
+
+# A real link takes many seconds to train, and an Ethernet port is down until its interface is up.
+await_links() {
+	local card netdev deadline=$((SECONDS + ${MCG_LINK_SECONDS:-60}))
+	for card in "${!dev[@]}"; do
+		if grep -qs Ethernet "/sys/class/infiniband/${dev[card]}"/ports/*/link_layer; then
+			modprobe mlx4_en
+		fi
+		until has_active_port "$card" || [ $SECONDS -ge $deadline ]; do
+			for netdev in "/sys/bus/pci/devices/${pci[card]}"/net/*; do
+				# udev may be renaming it.
+				ip link set dev "${netdev##*/}" up 2>/dev/null || true
+			done
+			sleep 1
+		done
+	done
+}
+
 # [CARDS=2] load_driver [OPTION...]: a fresh load. Sets the array $dev to the verbs names.
 load_driver() {
 	offer_cards
@@ -128,7 +151,11 @@ load_driver() {
 	modprobe mlx4_core "$@"
 	modprobe mlx4_ib
 	wait_for have_verbs_devices
-	! in_guest || echo "${CARDS:-1} $*" >$loaded_with
+	if in_guest; then
+		echo "${CARDS:-1} $*" >$loaded_with
+	else
+		await_links
+	fi
 }
 
 # [CARDS=2] have_driver [OPTION...]: load_driver, unless an earlier case left just that.
@@ -156,6 +183,15 @@ use_stock_driver() {
 	use-driver stock
 	defer use-driver "$(</run/guest/driver)"
 	defer unload_driver
+}
+
+# expect_tool STATUS ARG...: runs mcgtool for its JSON.
+expect_tool() {
+	run mcgtool -j "${@:2}"
+	if [ "$status" = $KSFT_SKIP ] && [ "$1" != $KSFT_SKIP ] && ! in_guest; then
+		skip "'$ran' cannot run here"
+	fi
+	expect_status "$1"
 }
 
 begin_case() {

@@ -10,8 +10,7 @@ client=$tests_dir/netlink_client.py
 
 # expect_capacity QPS [CARD]: that many join one group and receive, and the next is refused.
 expect_capacity() {
-	run mcgtool -j attach "${dev[${2:-0}]}"
-	expect_status 0
+	expect_tool 0 attach "${dev[${2:-0}]}"
 	expect_json '[.advertised, .attached, .delivered, .stopped_by]' "[$1,$1,$1,\"group-full\"]"
 }
 

@@ -29,10 +29,11 @@ expect_fields() {
 	done
 }
 
-# expect_tool STATUS ARG...: runs mcgtool for its JSON.
-expect_tool() {
-	run mcgtool -j "${@:2}"
-	expect_status "$1"
+# have_linked_cards [OPTION...]: only emulated ones are known to be linked, and to carry nothing else.
+# shellcheck disable=SC2120 # the options are optional
+have_linked_cards() {
+	need_emulator
+	CARDS=2 have_driver "$@"
 }
 
 # [NETNS=NAME] serve ADDRESS [ARG...]: starts $server, which is reached as --peer $peer.

@@ -8,13 +8,13 @@
 
 # loses_nothing ENDPOINTS ARG...
 loses_nothing() {
-	CARDS=2 have_driver
+	have_linked_cards
 	expect_clean scale "${dev[0]}" --rounds 5 --endpoints "$@"
 	expect_fields endpoints="$1" messages=$((2 * 5 * $1)) memory_per_endpoint=1..
 }
 
 between_two_cards() {
-	CARDS=2 have_driver
+	have_linked_cards
 	serve 127.0.0.1 "${dev[1]}"
 	expect_clean scale "${dev[0]}" --peer "$peer" --endpoints 65
 	expect_clean scale "${dev[0]}" --peer "$peer" --endpoints 5 --type rc
@@ -22,8 +22,7 @@ between_two_cards() {
 
 # catches SWITCH COUNTER WORDS ARG...
 catches() {
-	CARDS=2 have_driver
-	need_emulator
+	have_linked_cards
 	cx3ctl 0 set "$1"
 	expect_tool 1 scale "${dev[0]}" --endpoints 10 --timeout 6 "${@:4}"
 	expect_fields "${no_faults[@]/$2=0/$2=1}"

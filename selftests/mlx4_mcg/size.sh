@@ -34,7 +34,8 @@ bad_values_refuse_the_load() {
 
 unset_is_stock() {
 	have_driver
-	[ "$(</sys/module/mlx4_core/parameters/log_mcg_size)" = 0 ] || skip "log_mcg_size is set"
+	[ "$(cat /sys/module/mlx4_core/parameters/log_{mcg_size,num_mcg,num_mgm_entry_size})" = $'0\n0\n10' ] ||
+		skip "a size is set"
 	expect_shape 1024 8192
 	expect_eq "the files' modes" "$(stat -c %a "/sys/bus/pci/devices/${pci[0]}"/mcg/* | xargs)" \
 		"444 444 444 444 444 444 444"
@@ -67,8 +68,7 @@ ignored_in_dmfs() {
 	expect_contains "$(kernel_log)" "log_mcg_size and log_num_mcg are ignored in DMFS"
 	expect_eq "steering, QPs and entries" \
 		"$(mcg_file steering_mode) $(mcg_file num_qp_per_mcg) $(mcg_file num_entries)" "DMFS 244 131072"
-	run mcgtool -j attach "${dev[0]}" --qps 244
-	expect_status 0
+	expect_tool 0 attach "${dev[0]}" --qps 244
 
 	summary=$(table_summary)
 	expect_words "$summary" steering=2 qps_per_group=244 asked_log_size=11 limited_by=32
