@@ -94,6 +94,13 @@ TEST_F(Config, KeepsAndMendsWhatAnEditorLeftInItsFile) {
     EXPECT_EQ(root.read(kOurs), "\177ELF");
 }
 
+TEST_F(Config, LeavesACommentAsItWasWritten) {
+    const std::string comments = "# change #01542, see a&lt;b\n#011 \u201cfeeds\u201d\n";
+    root.write(kOurs, comments);
+    config("set log_num_mcg=14");
+    EXPECT_EQ(ours(), "options mlx4_core log_num_mcg=14\n" + comments);
+}
+
 TEST_F(Config, StrayQuotesInItsFileCannotUndoASetting) {
     root.write(kOurs, "options mlx4_core \"x log_num_mcg=14 y\"=1\n");
     config("set log_num_mcg=15");

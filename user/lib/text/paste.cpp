@@ -125,7 +125,7 @@ std::optional<std::string> plain_text(std::string_view content) {
     std::string plain;
     std::string scratch;
     LineReader reader("", [&](std::string_view line, std::uint64_t) {
-        plain.append(undo_paste(line, scratch)).append(1, '\n');
+        plain.append(line.starts_with('#') ? line : undo_paste(line, scratch)).append(1, '\n');
     });
     try {
         reader.feed(content);

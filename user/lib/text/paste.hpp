@@ -12,7 +12,8 @@ namespace mcg {
 // UTF-8 is read as Windows-1252. Returns the line itself or a view of the scratch string.
 std::string_view undo_paste(std::string_view line, std::string& scratch);
 
-// The same for a small file, in any encoding and with any line ends. Absent if it is not text.
+// The same for a small conf file, in any encoding and with any line ends. Its comments stay as they
+// were written. Absent if it is not text.
 std::optional<std::string> plain_text(std::string_view content);
 
 }  // namespace mcg
