@@ -27,6 +27,7 @@ TEST(CommandLine, NamesEachMistake) {
         {"docter", "unknown command 'docter'. Did you mean 'doctor'?"},
         {"help plna", "Did you mean 'plan'?"},
         {"config sett", "Did you mean 'set'?"},
+        {"config --root /mnt show", "'show' must come before the options."},
         {"plan --qsp 3", "unknown option '--qsp'. Did you mean '--qps'? See 'mcgtool plan -h'."},
         {"plan --qps 0", "--qps takes a whole number from 1 to"},
         {"plan --qps=1e3", "not '1e3'"},

@@ -30,6 +30,9 @@ bool take_common_option(const std::string& word, Invocation& invocation) {
 }
 
 Error stray_word(const Command& command, const std::string& word) {
+    if (command.subcommand(word) != nullptr) {
+        return {ExitStatus::bad_usage, fmt::format("'{}' must come before the options.", word)};
+    }
     const bool is_option = word.size() > 1 && word[0] == '-';
     std::vector<std::string> known;
     for (const Command& subcommand : command.subcommands) {
