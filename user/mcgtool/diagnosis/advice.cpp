@@ -5,7 +5,6 @@
 
 #include <bit>
 #include <cerrno>
-#include <cstdlib>
 
 #include "lib/host/strings.hpp"
 #include "lib/report/error.hpp"

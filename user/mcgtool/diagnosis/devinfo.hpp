@@ -9,7 +9,7 @@
 
 namespace mcg {
 
-// What ibv_devinfo or ibstat printed about one device.
+// What ibv_devinfo printed about one device.
 struct DeviceInfo {
     std::optional<std::string> name;
     std::optional<std::uint64_t> part_id;

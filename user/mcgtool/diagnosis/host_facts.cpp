@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "mcgtool/diagnosis/host_facts.hpp"
+
 #include "lib/host/initramfs.hpp"
 #include "lib/host/kernel_log.hpp"
 #include "lib/host/strings.hpp"
 #include "mcgtool/diagnosis/devinfo.hpp"
-#include "mcgtool/diagnosis/live.hpp"
 #include "mcgtool/tuning/config_view.hpp"
 #include "mcgtool/tuning/parameters.hpp"
 

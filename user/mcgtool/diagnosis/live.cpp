@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <utility>
 
 #include "lib/host/strings.hpp"
 #include "mcgtool/diagnosis/advice.hpp"

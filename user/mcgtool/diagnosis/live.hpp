@@ -1,36 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "lib/host/modprobe.hpp"
 #include "mcgtool/diagnosis/finding.hpp"
-#include "mcgtool/table/state.hpp"
+#include "mcgtool/diagnosis/host_facts.hpp"
 
 namespace mcg {
-
-// What doctor knows about the running host.
-struct HostFacts {
-    Driver loaded = Driver::other;
-    std::optional<InstalledModule> installed;
-    ModuleConfig config;
-    std::vector<std::string> pending;  // parameters that a reload would change
-    std::vector<TableState> cards;
-    std::vector<std::string> idle_cards;  // mlx4 cards that no driver has taken
-    std::optional<std::vector<std::string>> log;
-
-    struct StaleInitramfs {
-        std::string image;
-        std::string newer_file;
-        std::string rebuild_command;
-        bool holds_driver;  // false: it could not be listed
-    };
-    std::optional<StaleInitramfs> stale_initramfs;
-};
-
-HostFacts gather_host_facts(const Sysfs& root = {});
 
 Findings examine_host(const HostFacts& host);
 
