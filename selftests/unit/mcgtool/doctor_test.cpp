@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fmt/core.h>
+
 #include <random>
 
 #include "mcgtool/diagnosis/conf_reader.hpp"
@@ -101,6 +103,52 @@ std::string pasted(std::string text, std::mt19937& random) {
     }
 }
 
+std::string quoted_printable(std::string_view text, std::size_t width) {
+    std::string all;
+    std::size_t column = 0;
+    for (const char c : text) {
+        const bool escaped = c == '=' || c == '\t' || (c & 0x80) != 0;
+        const std::string code =
+            escaped ? fmt::format("={:02X}", static_cast<unsigned char>(c)) : std::string(1, c);
+        if (c != '\n' && column + code.size() >= width) {
+            all += "=\n";
+            column = 0;
+        }
+        all += code;
+        column = c == '\n' ? 0 : column + code.size();
+    }
+    return all;
+}
+
+std::string mail_part(const std::string& type, std::string_view text, std::size_t width) {
+    return "--b1\nContent-Type: text/" + type +
+           "; charset=UTF-8\nContent-Transfer-Encoding: quoted-printable\n\n" +
+           quoted_printable(text, width) + "\n";
+}
+
+std::string as_string(const std::string& text) {
+    const std::string escaped = respelled(respelled(text, "\\", "\\\\"), "\"", "\\\"");
+    return '"' + respelled(respelled(escaped, "\n", "\\n"), "\t", "\\t") + '"';
+}
+
+// Each sample must read the same in each of the forms that are made of it.
+void expect_same_in(const std::function<std::vector<std::string>(const std::string&)>& forms) {
+    const auto check = [&forms](const DoctorSample& sample) {
+        const std::string clean = substance_of(sample.text);
+        for (const std::string& text : forms(std::string(sample.text))) {
+            EXPECT_EQ(substance_of(text), clean) << text;
+        }
+    };
+    std::for_each(std::begin(kLogSamples), std::end(kLogSamples), check);
+    std::for_each(std::begin(kFileSamples), std::end(kFileSamples), check);
+}
+
+std::string notes_on(std::string_view text) {
+    Examination examination;
+    examination.read("input", [&text] { return std::exchange(text, {}); });
+    return join(examination.findings().notes(), " ");
+}
+
 void expect_diagnosis(const DoctorSample& sample) {
     EXPECT_EQ(ids_in(sample.text), sample.ids) << sample.text;
     EXPECT_HAS(substance_of(sample.text), sample.advice);
@@ -139,6 +187,85 @@ TEST(Doctor, AFileReadsTheSameHoweverItWasPasted) {
             EXPECT_EQ(substance_of(text), clean) << text;
         }
     }
+}
+
+TEST(Doctor, ReadsRawMail) {
+    expect_same_in([](const std::string& text) {
+        const std::string html = "<div dir=\"ltr\">" + respelled(text, "\n", "<br>") + "</div>";
+        return std::vector{
+            mail_part("plain", text, 19),
+            respelled(mail_part("plain", respelled(text, " ", "\u00a0"), 76), "\n", "\r\n"),
+            mail_part("html", html, 76),
+            "Content-Type: multipart/alternative; boundary=b1\n\n" + mail_part("plain", text, 76) +
+                mail_part("html", html, 76) + "--b1--\n",
+            mail_part("plain", "See the attachment.\n", 76) + "--b1\nContent-Type: text/plain\n\n" +
+                text};
+    });
+    // A piece of the body, without the header that names its encoding
+    const std::string conf = "options mlx4_core msi_x=1 log_num_mcg=20\n";
+    EXPECT_EQ(substance_of(quoted_printable(conf, 76) + conf), substance_of(conf + conf));
+    EXPECT_HAS(notes_on(quoted_printable(conf, 76)), "modprobe misreads");
+    EXPECT_EQ(notes_on(conf), "");
+    EXPECT_EQ(ids_in(quoted_printable(std::string(68, '.') + " MGM at index 7 is full\n", 76)),
+              "group-full");
+    EXPECT_EQ(ids_in(mail_part("plain", "", 76) + "options mlx4_core log_mcg_size=3D12="),
+              "option-out-of-range");
+}
+
+TEST(Doctor, ReadsMarkup) {
+    expect_same_in([](const std::string& text) {
+        return std::vector{
+            respelled(text, "\n", "<br>"),
+            respelled(text, "\n", "<BR />\n"),
+            "<pre><code class=\"language-text\">" + text + "</code></pre>",
+            around_lines(respelled(text, " ", "&nbsp;"), "<p><span style=\"a:b\">", "</span></p>"),
+            respelled(around_lines(text, "<div>", "</div>"), "\n", ""),
+            respelled(respelled(text, "=", "&#x3D;"), "\n", "&#10;"),
+            "Mar  4 09:15:02 feed7 root: " + respelled(text, "\n", "#012")};
+    });
+}
+
+TEST(Doctor, ReadsTheLinesInAString) {
+    expect_same_in([](const std::string& text) {
+        const std::string unended = text.substr(0, text.size() - 1);
+        return std::vector{as_string(text),
+                           R"({"host":"feed7","stdout":)" + as_string(text) + R"(,"rc":0})",
+                           "{\n  \"stdout\": " + as_string(unended) + ",\n  \"rc\": 0\n}\n",
+                           R"({"stdout":)" + as_string(unended) + R"(,"host":"feed7"})",
+                           respelled(as_string(respelled(text, "\n", "\r\n")), "\r", "\\r"),
+                           respelled(as_string(text), "=", "\\u003d"),
+                           respelled(as_string(text), "\"", "&quot;"),
+                           as_string(respelled(text, "\n", "<br>"))};
+    });
+    EXPECT_EQ(ids_in(R"(printf 'options mlx4_core msi_x=1\noptions mlx4_core msi_x=2\n' >a.conf)"),
+              "duplicate-option");
+    EXPECT_EQ(ids_in(R"(["options mlx4_core msi_x=1", "options mlx4_core msi_x=2"])"),
+              "duplicate-option");
+    EXPECT_EQ(diagnose("\n\"\\n\\nMGM at index 7 is full\"").at(0).evidence.at(0).line, 2U);
+    EXPECT_EQ(ids_in(R"(a.conf:# not "options mlx4_core msi_x=-1" here)"), "");
+    // In a conf file these are no line ends. The first is what echo leaves without -e.
+    EXPECT_HAS(substance_of(R"(options mlx4_core log_mcg_size=9\n)"), "log_mcg_size=9n");
+    EXPECT_EQ(ids_in(R"(options mlx4_core dyndbg="format \n +p" msi_x=-1)"), "option-out-of-range");
+    EXPECT_EQ(ids_in("# printf '\\noptions mlx4_core msi_x=-1\\n'\noptions mlx4_core msi_x=1"), "");
+}
+
+TEST(Doctor, ReadsAFileThatLostItsLineEnds) {
+    const std::string files[] = {
+        "options mlx4_core log_mcg_size=10\noptions mlx4_core \\\n log_mcg_size=8\n",
+        "# remove `this` later\noptions mlx4_core log_mcg_size=12\n# the options end\n",
+        "options mlx4_en pfctx=1\n# options mlx4_core msi_x=-1\noptions mlx4_core log_num_mcg=20\n",
+        "options mlx4_core dyndbg=\"func remove +p\" msi_x=-1\nsoftdep mlx4_core post: mlx4_en\n",
+        "alias eth4 mlx4_en\n# for now\nblacklist mlx4_core\n"};
+    for (const std::string& file : files) {
+        const std::string flat = respelled(file, "\n", " ");
+        EXPECT_EQ(substance_of(flat), substance_of(file)) << flat;
+        EXPECT_EQ(substance_of("Hello,\n> " + flat + "\nAny idea?\n"), substance_of(file)) << flat;
+        EXPECT_HAS(notes_on(flat), "lost its line ends");
+    }
+    // Among other lines, one is read as modprobe reads it.
+    EXPECT_EQ(ids_in("# was: options mlx4_core msi_x=-1\noptions mlx4_core msi_x=1\n"), "");
+    EXPECT_EQ(ids_in("# options mlx4_core msi_x=-1\n"), "");
+    EXPECT_EQ(ids_in("# try options mlx4_core msi_x=-1 if it hangs\n"), "");
 }
 
 TEST(Doctor, FindsOptionsInWhatPeopleQuote) {

@@ -5,7 +5,6 @@
 #include <iconv.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <utility>
 
@@ -187,6 +186,15 @@ void LineReader::refuse_binary() const {
         fmt::format("{} is binary, not a log or a conf file. Unpack a compressed log first "
                     "(zcat FILE | mcgtool doctor -), and read a journal with journalctl -k.",
                     source_));
+}
+
+void for_each_line(std::string_view text, const std::function<void(std::string_view)>& visit) {
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+        visit(line);
+        text.remove_prefix(line.size());
+        text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    }
 }
 
 }  // namespace mcg

@@ -46,4 +46,7 @@ private:
     bool after_cr_ = false;
 };
 
+// The lines of a text that is already in memory and decoded.
+void for_each_line(std::string_view text, const std::function<void(std::string_view)>& visit);
+
 }  // namespace mcg

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "lib/host/strings.hpp"
@@ -25,12 +26,6 @@ bool is_one_of(char c, std::string_view set) {
 
 std::string_view without_leading(std::string_view text, std::string_view set) {
     return text.substr(std::min(text.find_first_not_of(set), text.size()));
-}
-
-bool starts_with_directive(std::string_view text) {
-    const std::string_view word = text.substr(0, text.substr(0, 10).find_first_of(kConfBlanks));
-    return word == "options" || word == "blacklist" || word == "alias" || word == "install" ||
-           word == "remove" || word == "softdep";
 }
 
 // Where the line proper begins, after whatever a mail, a chat, cat -n or grep put before it.
@@ -103,7 +98,54 @@ bool is_one_word(std::string_view head, std::string_view tail, bool head_is_modu
     return tail.starts_with('=') || find_parameter(with_underscores(head)) == nullptr;
 }
 
+using Words = std::span<const std::string_view>;
+
+bool may_start_line(std::string_view word) {
+    return word.starts_with('#') || starts_with_directive(word);
+}
+
+// Whether the words, up to where another line may start, are a directive rather than prose.
+bool is_whole_directive(Words words) {
+    const Words own(words.begin(), std::find_if(words.begin() + 1, words.end(), may_start_line));
+    if (own[0] == "blacklist") {
+        return own.size() == 2;
+    }
+    return own[0] == "options" && own.size() > 2 &&
+           std::all_of(own.begin() + 2, own.end(),
+                       [](std::string_view word) { return contains(word, "="); });
+}
+
+// The lines of a file whose line ends became blanks. None if the text reads as a single line.
+std::vector<std::string_view> flattened_lines(std::string_view text) {
+    const auto words = split(text, kConfBlanks);
+    std::vector<std::string_view> lines;
+    const char* start = text.data();
+    bool in_comment = text.starts_with('#');
+    bool in_quotes = false;
+    bool second_directive = false;
+    for (std::size_t i = 1; i < words.size(); ++i) {
+        const bool comment = words[i].starts_with('#');
+        const bool commented_out = without_leading(words[i - 1], "#").empty();
+        const bool directive = starts_with_directive(words[i]) && !commented_out &&
+                               (!in_comment || is_whole_directive(Words(words).subspan(i)));
+        if (!in_quotes && (comment || directive)) {
+            lines.emplace_back(std::exchange(start, words[i].data()), words[i].data());
+            in_comment = comment;
+            second_directive |= directive;
+        }
+        in_quotes ^= !in_comment && std::count(words[i].begin(), words[i].end(), '"') % 2 != 0;
+    }
+    lines.emplace_back(start, text.data() + text.size());
+    return second_directive ? lines : std::vector<std::string_view>();
+}
+
 }  // namespace
+
+bool starts_with_directive(std::string_view text) {
+    const std::string_view word = text.substr(0, text.substr(0, 10).find_first_of(kConfBlanks));
+    return word == "options" || word == "blacklist" || word == "alias" || word == "install" ||
+           word == "remove" || word == "softdep";
+}
 
 ConfReader::ConfReader(std::string source, Findings& findings)
     : source_(std::move(source)), findings_(findings) {}
@@ -112,6 +154,7 @@ void ConfReader::add_line(std::string_view line, std::uint64_t number) {
     if (pending_) {
         const std::string_view text = without_margin(line, pending_->margin);
         if (pending_->continued) {
+            has_line_ends_ = true;
             // A mere indent may be the file's own, and then it separates two words.
             append(trimmed(pending_->margin).empty() ? line : text);
             return;
@@ -126,6 +169,9 @@ void ConfReader::add_line(std::string_view line, std::uint64_t number) {
 
 void ConfReader::finish() {
     flush();
+    if (only_line_) {
+        read_only_line(*only_line_);
+    }
     assignments_.insert(assignments_.end(), command_line_.begin(), command_line_.end());
 }
 
@@ -149,7 +195,10 @@ void ConfReader::append(std::string_view text) {
         return;
     }
     // A quotation ends the line, as in a sentence or in: echo "options ..." > FILE
-    text = text.substr(0, text.find('`'));
+    const bool comment = pending_->text.empty() && text.starts_with('#');
+    if (!comment || contains(pending_->margin, "`")) {
+        text = text.substr(0, text.find('`'));
+    }
     const std::string_view margin = trimmed(pending_->margin);
     if (margin.ends_with('"') || margin.ends_with('\'')) {
         text = text.substr(0, text.rfind(margin.back()));
@@ -201,25 +250,53 @@ bool ConfReader::join_wrapped(std::string_view text, std::uint64_t number) {
 }
 
 void ConfReader::flush() {
-    const auto line = std::exchange(pending_, std::nullopt);
+    auto line = std::exchange(pending_, std::nullopt);
     if (!line) {
         return;
     }
-    const auto words = split(line->text, kConfBlanks);
+    if (!has_line_ends_ && !only_line_) {
+        only_line_ = std::move(line);
+        return;
+    }
+    has_line_ends_ = true;
+    if (const auto first = std::exchange(only_line_, std::nullopt)) {
+        read_directive(first->text, first->number);
+    }
+    read_directive(line->text, line->number);
+}
+
+void ConfReader::read_only_line(const Pending& line) {
+    const auto lines = flattened_lines(line.text);
+    if (lines.empty()) {
+        read_directive(line.text, line.number);
+        return;
+    }
+    saw_directive_ = true;
+    findings_.note(fmt::format(
+        "Line {} of {} was read as a file that has lost its line ends. If the file itself is one "
+        "line, modprobe misreads it: give each directive and comment a line of its own.",
+        line.number, source_));
+    for (const std::string_view each : lines) {
+        read_directive(trimmed(each), line.number);
+    }
+}
+
+void ConfReader::read_directive(std::string_view text, std::uint64_t number) {
+    const auto words = split(text, kConfBlanks);
     const std::string module = words.size() > 1 ? with_underscores(words[1]) : "";
-    const Evidence evidence{source_, line->number, line->text.substr(0, 200)};
+    const Evidence evidence{source_, number, std::string(text.substr(0, 200))};
     if (module == kCoreModule && words[0] == "blacklist") {
         findings_.add(driver_blacklisted().seen_in(evidence));
     }
     if (words.size() < 3 || words[0] != "options" || !module.starts_with("mlx4")) {
         return;
     }
-    for (KernelArgument& argument : split_kernel_arguments(
-             std::string_view(line->text).substr(words[2].data() - line->text.data()))) {
+    for (KernelArgument& argument :
+         split_kernel_arguments(text.substr(words[2].data() - text.data()))) {
         if (module == kCoreModule) {
             argument.name.resize(std::min<std::size_t>(argument.name.size(), 256));
             argument.value = argument.value ? argument.value->substr(0, 256) : argument.value;
-            assignments_.push_back({std::move(argument), source_, line->number});
+            assignments_.push_back({std::move(argument), source_, number});
         } else if (contains(argument.name, "mcg") || argument.name == kStockSizeParameter) {
             findings_.add(option_of_wrong_module(module, argument.name).seen_in(evidence));
         }

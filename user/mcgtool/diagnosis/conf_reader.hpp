@@ -12,6 +12,9 @@
 
 namespace mcg {
 
+// Whether the first word is one that starts a line of modprobe.d.
+bool starts_with_directive(std::string_view text);
+
 // Picks mlx4's options out of text that may hold a modprobe.d file or a kernel command line.
 // libkmod cannot do this job: the text may be quoted, wrapped or mixed with a log. A clean file
 // reads exactly as it does in libkmod.
@@ -43,11 +46,16 @@ private:
     void append(std::string_view text);
     bool join_wrapped(std::string_view text, std::uint64_t number);
     void flush();
+    void read_only_line(const Pending& line);
+    void read_directive(std::string_view text, std::uint64_t number);
     void read_command_line(std::string_view line, std::uint64_t number);
 
     std::string source_;
     Findings& findings_;
     std::optional<Pending> pending_;
+    // The first line waits here until another shows that the file has kept its line ends.
+    std::optional<Pending> only_line_;
+    bool has_line_ends_ = false;
     bool saw_directive_ = false;
     std::vector<Assignment> assignments_;
     std::vector<Assignment> command_line_;

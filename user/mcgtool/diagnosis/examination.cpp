@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/diagnosis/examination.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "lib/host/strings.hpp"
 #include "lib/text/line_reader.hpp"
-#include "lib/text/paste.hpp"
+#include "lib/text/mail_reader.hpp"
 #include "mcgtool/diagnosis/conf_reader.hpp"
 #include "mcgtool/diagnosis/option_checks.hpp"
+#include "mcgtool/diagnosis/unpacker.hpp"
 
 namespace mcg {
 
@@ -18,9 +21,7 @@ void Examination::read(const std::string& name, const Source& next) {
     LogReader log(name, seen_);
     LogReader commented_log(name, commented);
     ConfReader conf(name, seen_.findings);
-    std::string scratch;
-    LineReader lines(name, [&](std::string_view raw, std::uint64_t number) {
-        const std::string_view line = undo_paste(raw, scratch);
+    Unpacker unpacker([&](std::string_view line, std::uint64_t number) {
         conf.add_line(line, number);
         const std::size_t start = line.find_first_not_of(" \t>|");
         if (start != std::string_view::npos && line[start] == '#') {
@@ -29,15 +30,23 @@ void Examination::read(const std::string& name, const Source& next) {
             log.add_line(line, number);
         }
     });
+    MailReader mail(std::bind_front(&Unpacker::add_line, &unpacker));
+    LineReader lines(name, std::bind_front(&MailReader::add_line, &mail));
     for (std::string_view piece = next(); !piece.empty(); piece = next()) {
         lines.feed(piece);
     }
     lines.finish();
+    mail.finish();
     conf.finish();
     log.finish();
     commented_log.finish();
     if (!conf.saw_directive()) {
         seen_.absorb(commented);
+    }
+    if (!conf.assignments().empty() && (mail.guessed() || unpacker.removed_markup())) {
+        seen_.findings.note(fmt::format(
+            "{} was read as {}. If the file itself is written so, modprobe misreads it.", name,
+            mail.guessed() ? "quoted-printable mail" : "markup"));
     }
     seen_.mentions_driver |= !conf.assignments().empty();
     assignments_.insert(assignments_.end(), conf.assignments().begin(), conf.assignments().end());
