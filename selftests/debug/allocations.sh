@@ -6,6 +6,7 @@
 . "$(dirname "$0")/../mlx4_mcg/lib_table.sh"
 
 injectors=(/sys/kernel/debug/{failslab,fail_page_alloc})
+kernel_symbols=$MCG_BUILD/cache/linux-debug/source/System.map
 pci_driver=/sys/bus/pci/drivers/mlx4_core
 
 # set_injectors ATTRIBUTE VALUE
@@ -16,16 +17,19 @@ set_injectors() {
 	done
 }
 
-# set_range require|reject FUNCTION
+# set_range require|reject FUNCTION: from the files, since /proc/kallsyms takes minutes to read here.
 set_range() {
-	local range
-	range=$(sort /proc/kallsyms | awk -v name="$2" '
-		start && !end && $1 != start { end = $1 }
-		$3 == name { start = $1 }
-		END { print start, end }')
-	[ "$range" != " " ] || fail "the kernel has no function $2"
-	set_injectors "$1-start" "0x${range% *}"
-	set_injectors "$1-end" "0x${range#* }"
+	local base=0 start size end
+	read -r start _ _ end _ < <(grep -m1 -A1 " $2\$" "$kernel_symbols" | xargs)
+	if [ -n "$start" ]; then
+		size=$((0x$end - 0x$start))
+	else
+		read -r start size _ < <(nm -S "$MCG_BUILD/$(uname -r)/mlx4_core.ko" | grep " $2\$") ||
+			fail "neither the kernel nor the module has a function $2"
+		base=$(</sys/module/mlx4_core/sections/.text) size=0x$size
+	fi
+	set_injectors "$1-start" "$(printf %#x $((base + 0x$start)))"
+	set_injectors "$1-end" "$(printf %#x $((base + 0x$start + size)))"
 }
 
 # Arms the calling shell, or what it then executes.

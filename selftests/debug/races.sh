@@ -8,31 +8,46 @@
 pci_driver=/sys/bus/pci/drivers/mlx4_core
 rounds=${ROUNDS:-4}
 
-join() {
-	mcgtool stress --groups 8 --qps 6 --threads 2 --ops 400 --allow-errors
+# A program takes seconds to start here, so each user lives on through the disturbance.
+start_joining() {
+	wait_for have_verbs_devices
+	spawn mcgtool stress "${dev[0]}" --groups 8 --qps 6 --threads 2 --duration 3000 --allow-errors
+	joiner=$spawned
 }
 
-dump() {
-	mcgtool groups && mcgtool show
-}
-
-read_files() {
+keep_reading() {
 	local file
-	for file in "/sys/bus/pci/devices/${pci[0]}"/mcg/*; do
-		read -r <"$file" || return
-	done
-	devlink resource show "pci/${pci[0]}"
+	trap - ERR
+	set +e
+	while :; do
+		for file in "/sys/bus/pci/devices/${pci[0]}"/mcg/*; do
+			read -r <"$file" && [ "$REPLY" = B0 ] && : >"$scratch/read"
+		done
+		[ $((RANDOM % 8)) != 0 ] || devlink resource show "pci/${pci[0]}"
+	done >/dev/null 2>&1
 }
 
-users=(join dump read_files)
+# Its set-up takes 24 writes, so by then stress is at its random operations.
+all_are_busy() {
+	[ -d "/proc/$joiner" ] || fail "stress ended by itself"
+	[ -e "$scratch/read" ] && [ -e "$scratch/dumped" ] &&
+		[ "$(card_counter cmd.WRITE_MCG)" -gt $((writes + 40)) ]
+}
 
-# A use may fail while the card is away. Each success adds a line to the user's file.
-keep_using() {
-	until [ -e "$scratch/enough" ]; do
-		if "$1" >/dev/null 2>&1; then
-			echo >>"$scratch/$1"
-		fi
-	done
+await_all_users() {
+	rm -f "$scratch"/{read,dumped}
+	writes=$(card_counter cmd.WRITE_MCG)
+	start_joining
+	wait_for all_are_busy
+}
+
+# Whatever became of its card, it must heed the signal.
+stop_joining() {
+	kill -INT "$joiner" 2>/dev/null || true
+	wait_for test ! -d "/proc/$joiner"
+	status=0
+	wait "$joiner" || status=$?
+	expect_between "the status of stress" $status 0 4
 }
 
 reload() {
@@ -44,52 +59,44 @@ rebind() {
 	echo "${pci[0]}" >$pci_driver/bind
 }
 
-crash() {
-	crash_and_recover
-}
-
 # Either may find the card gone, or in the middle of its recovery.
 all_at_once() {
 	local reloading
 	cx3ctl 0 fatal
-	reload 2>/dev/null &
+	reload &
 	reloading=$!
 	sleep $((RANDOM % 6))
 	rebind
 	wait $reloading || true
 }
 
-every_user_succeeded() {
-	local user
-	for user in "${users[@]}"; do
-		[ -s "$scratch/$user" ] || return
-	done
-}
-
 users_survive() {
-	local round user running=()
+	local round readers
 	card_set hash=3
-	fresh_table log_mcg_size=8 log_num_mcg=8 mcg_cache=1
-	defer touch "$scratch/enough"
-	for user in "${users[@]}"; do
-		keep_using "$user" &
-		running+=($!)
-	done
+	fresh_table log_mcg_size=8 log_num_mcg=8 mcg_cache="$2"
+	spawn keep_reading
+	readers=("$spawned")
+	spawn "$client" keep-dumping "${pci[0]}" "$scratch/dumped"
+	readers+=("$spawned")
+	renice -n 5 -p "${readers[@]}"
+
 	RANDOM=3
 	for ((round = 0; round < rounds; round++)); do
-		wait_for every_user_succeeded
+		await_all_users
 		"$1"
-		rm -f "${users[@]/#/$scratch/}"
+		stop_joining
 	done
-	wait_for every_user_succeeded
-	touch "$scratch/enough"
-	wait "${running[@]}"
+	await_all_users
+	stop "${readers[0]}"
+	stop "${readers[1]}"
+	stop_joining
+	expect_eq "the status of an undisturbed stress" $status 0
 
-	wait_for have_verbs_devices
 	expect_eq "groups left behind" "$(card_groups)" ""
 	expect_consistent
-	expect_words "$(table_summary)" cache_state=1 cache_mismatches=0 refused_corrupt=0
+	expect_words "$(table_summary)" cache_state="$2" cache_mismatches=0 refused_corrupt=0
 	expect_capacity 56
 }
 
-run_cases "users_survive reload" "users_survive rebind" "users_survive crash" "users_survive all_at_once"
+run_cases "users_survive reload 1" "users_survive rebind 0" "users_survive crash_and_recover 1" \
+	"users_survive all_at_once 1"

@@ -9,6 +9,7 @@ The numbers are written out, so renumbering the contract fails the tests.
   groups PCI             a line per group, as 'cx3ctl table' prints it
   group-details PCI      a line of NAME=VALUE words per group
   paused-dump PCI FILE LINE   writes LINE to FILE after the first page
+  keep-dumping PCI FILE       dumps without end, and creates FILE whenever it finds a group
   events                 'listening', then a line of words per event
   malformed PCI          the errno of each bad request, then seeded garbage
 """
@@ -161,6 +162,11 @@ def main(request: str, name: str = "", file: str = "", line: str = "") -> None:
             more = client.read_page()
             pages += 1
         print(f"groups={len(client.replies)} paged={pages > 2} interrupted={client.interrupted}")
+    elif request == "keep-dumping":
+        while True:
+            client.outcome(GET_TABLE, DUMP, b"")
+            if client.outcome(GET_GROUPS, DUMP, device) == "OK" and client.replies:
+                os.close(os.open(file, os.O_CREAT, 0o644))
     elif request == "events":
         client.socket.setsockopt(SOL_NETLINK, ADD_MEMBERSHIP, client.event_group)
         print("listening", flush=True)
