@@ -181,4 +181,4 @@ at_a_request() {
 exec 3>&1
 run_cases "at_probe mcg_card_create" "at_probe mcg_table_create" "at_probe mcg_sizing_map_table" at_load \
 	"at_change mcg_attach join_and_leave" "at_change mcg_detach leave" \
-	"at_change mcg_promisc_add listen" at_an_event at_a_request
+	"at_change mcg_promisc_set listen" at_an_event at_a_request
