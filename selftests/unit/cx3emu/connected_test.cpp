@@ -259,6 +259,8 @@ TEST_F(Connected, UnreliableOnesDropQuietlyAndCannotRead) {
     EXPECT_EQ(uc.requester.cq.syndromes(), (Ints{0, 0, 0, syndrome::kOperation}));
     EXPECT_EQ(uc.responder.state(), state::kRts);
     EXPECT_EQ(b.text(there.part(0, 5)), "hello");
+    b.must({Op::kDiagRprt, 0, {}, 2});
+    EXPECT_EQ(Be32(0x68).get(b.outbox()), 0U) << "RNR NAKs sent";
 }
 
 struct FastRegistration : TwoCards {

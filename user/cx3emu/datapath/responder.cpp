@@ -128,7 +128,9 @@ Reply not_ready(Hca& hca, const QueuePair& qp) {
     if (qp.state == QpState::kError) {
         return {Reply::kOperationError};
     }
-    hca.diagnostics.count(Diagnostic::kRnrNaksSent);
+    if (qp.transport() == Transport::kRc) {
+        hca.diagnostics.count(Diagnostic::kRnrNaksSent);
+    }
     return {Reply::kNotReady, static_cast<uint8_t>(qpc::kRnrTimer.get(qp.context))};
 }
 
