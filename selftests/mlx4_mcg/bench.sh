@@ -30,8 +30,8 @@ bytes_match_the_cards_counter() {
 	local before
 	have_two_cards
 	before=$(card_counter tx_bytes)
-	expect_tool 0 bench write "${dev[0]}" --size 64,64K --duration 0.1
-	expect_json '[.results[].client.total_bytes] | add' $(($(card_counter tx_bytes) - before))
+	expect_tool 0 bench write "${dev[0]}" --size 64,64K,64 --duration 0.1
+	expect_json '[([.results[].client.total_bytes] | add), .size]' "[$(($(card_counter tx_bytes) - before)),null]"
 }
 
 reports_what_bound_the_depth() {

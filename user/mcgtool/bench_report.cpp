@@ -145,7 +145,10 @@ Record bench_report(const std::string& port, const std::optional<IpAddress>& pee
         record.add_text("", sweep_table(points, chart));
     }
     // A sweep of members with one size: the largest group's figures stand for it.
-    if (points.size() > 1 && points.front().request.size == last.request.size) {
+    const auto has_last_size = [&last](const BenchPoint& point) {
+        return point.request.size == last.request.size;
+    };
+    if (points.size() > 1 && std::all_of(points.begin(), points.end(), has_last_size)) {
         for (const Field& field : details.fields()) {
             if (!field.key.empty()) {
                 record.add_json(field.key, field.value);
