@@ -24,6 +24,7 @@ a_thousand_groups_deliver() {
 a_full_group_is_reported() {
 	local complaint="${netdev[0]}: Fail to attach multicast address"
 	hold 0 1 56
+	on_stock_driver || start_monitor
 	listen join 0 2
 	await_groups 2
 	send 0 2
@@ -32,6 +33,7 @@ a_full_group_is_reported() {
 		expect_lacks "$(kernel_log)" "$complaint"
 	else
 		expect_contains "$(kernel_log)" "$complaint"
+		expect_event group-full '"address":"239.1.0.0"'
 	fi
 
 	stop "$server"

@@ -7,34 +7,11 @@
 
 settings_file=/etc/modprobe.d/mlx4-mcg.conf
 
-# holds_text FILE TEXT: with no program to start, which is slow in a guest.
-holds_text() {
-	[ -e "$1" ] && [[ $(<"$1") == *"$2"* ]]
-}
-
 # hold ADDRESS QPS: $holder keeps that many QPs in the group until the case ends.
 hold() {
 	spawn mcgtool attach "${dev[0]}" --group "$1" --qps "$2" --force --hold 600 >"$scratch/$1" 2>&1
 	holder=$spawned
 	wait_for holds_text "$scratch/$1" holding
-}
-
-# Starts $monitor, which writes JSON to $scratch/events.
-start_monitor() {
-	spawn mcgtool -j monitor >"$scratch/events" 2>"$scratch/monitor"
-	monitor=$spawned
-	wait_for holds_text "$scratch/monitor" listening
-}
-
-# expect_event NAME [PART...]: waits for the first event of that name, and leaves it in $event.
-expect_event() {
-	local part
-	wait_for holds_text "$scratch/events" "\"event\":\"$1\""
-	[[ $(<"$scratch/events") =~ \"event\":\"$1\"[^}]* ]]
-	event=${BASH_REMATCH[0]}
-	for part in "${@:2}"; do
-		expect_contains "$event," ",$part,"
-	done
 }
 
 # expect_findings STATUS IDS: of the live host, without what is mere information.

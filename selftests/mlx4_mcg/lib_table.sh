@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash
-# Three views of the table (verbs, our netlink family, the card's own) and the test module.
+# shellcheck shell=bash disable=SC2034 # the tests read what is set here
+# Three views of the table (verbs, our netlink family, the card's own), its events and the test module.
 
 # shellcheck source=selftests/mlx4_mcg/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -108,6 +108,29 @@ crash_and_recover() {
 
 logged() {
 	[[ $(kernel_log) == *"$1"* ]]
+}
+
+# holds_text FILE TEXT: with no program to start, which is slow in a guest.
+holds_text() {
+	[ -e "$1" ] && [[ $(<"$1") == *"$2"* ]]
+}
+
+# Starts $monitor, which writes JSON to $scratch/events.
+start_monitor() {
+	spawn mcgtool -j monitor >"$scratch/events" 2>"$scratch/monitor"
+	monitor=$spawned
+	wait_for holds_text "$scratch/monitor" listening
+}
+
+# expect_event NAME [PART...]: waits for the first event of that name, and leaves it in $event.
+expect_event() {
+	local part
+	wait_for holds_text "$scratch/events" "\"event\":\"$1\""
+	[[ $(<"$scratch/events") =~ \"event\":\"$1\"[^}]* ]]
+	event=${BASH_REMATCH[0]}
+	for part in "${@:2}"; do
+		expect_contains "$event," ",$part,"
+	done
 }
 
 # stress_under_faults CACHE OPERATIONS: then the model, the dump and the card must agree.

@@ -93,7 +93,7 @@ Outcome groups_main(const Arguments& arguments, Console&) {
     }
 
     const auto listing = std::make_shared<GroupListing>();
-    listing->namer = GroupNamer(Sysfs().text("/proc/net/igmp").value_or(""));
+    listing->namer = GroupNamer::of_this_host();
     std::vector<std::string> notes;
     for (const HostDevice& device : devices) {
         const TableState state = read_table_state(device);

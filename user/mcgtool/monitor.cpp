@@ -83,6 +83,10 @@ bool concerns(const std::optional<HostDevice>& card, const TableEvent& event) {
     return event.pci_address == card->pci_address && !other_port;
 }
 
+bool is_ethernet(const TableEvent& event) {
+    return event.group && event.group->ethernet;
+}
+
 // Looked up each time: a reload renames devices, and QP numbers are reused.
 EventContext context_of(const TableEvent& event) {
     EventContext context{std::chrono::system_clock::now(), "pci/" + event.pci_address};
@@ -91,7 +95,7 @@ EventContext context_of(const TableEvent& event) {
     if (!names.empty()) {
         context.device = names.front();
     }
-    if (event.group && event.group->ethernet) {
+    if (is_ethernet(event)) {
         context.owner.kernel = "mlx4_en";
     } else if (event.qpn && !names.empty()) {
         context.owner = read_qp_owners(names.front(), event.qpn)[*event.qpn];
@@ -113,9 +117,11 @@ Outcome monitor_main(const Arguments& arguments, Console& console) {
     const auto end =
         duration ? Clock::now() + std::chrono::seconds(*duration) : Clock::time_point::max();
     std::uint64_t left = arguments.integer("count").value_or(UINT64_MAX);
-    const GroupNamer namer;
     while (left > 0 && !stop.requested() && Clock::now() < end) {
         const std::vector<TableEvent> events = sources.take();
+        const GroupNamer namer = std::any_of(events.begin(), events.end(), is_ethernet)
+                                     ? GroupNamer::of_this_host()
+                                     : GroupNamer();
         for (const TableEvent& event : events) {
             if (left > 0 && concerns(card, event)) {
                 console.print_line(event_report(event, context_of(event), namer));

@@ -60,7 +60,7 @@ Outcome show_main(const Arguments& arguments, Console& console) {
 
     // Listing groups reads the whole table, which a check that runs every minute should not.
     const std::uint64_t top = arguments.integer("top").value_or(level ? 0 : 5);
-    const GroupNamer namer(Sysfs().text("/proc/net/igmp").value_or(""));
+    const GroupNamer namer = GroupNamer::of_this_host();
     std::vector<Record> cards;
     cards.reserve(states.size());
     for (const TableState& state : states) {

@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "lib/host/strings.hpp"
+#include "lib/host/sysfs.hpp"
 #include "lib/report/error.hpp"
 
 namespace mcg {
@@ -82,6 +83,10 @@ GroupNamer::GroupNamer(std::string_view igmp) {
     }
     std::sort(joined_.begin(), joined_.end());
     joined_.erase(std::unique(joined_.begin(), joined_.end()), joined_.end());
+}
+
+GroupNamer GroupNamer::of_this_host() {
+    return GroupNamer(Sysfs().text("/proc/net/igmp").value_or(""));
 }
 
 GroupAddress GroupNamer::name_mac(const GroupKey& key) const {

@@ -31,6 +31,7 @@ class GroupNamer {
 public:
     // Takes the content of /proc/net/igmp.
     explicit GroupNamer(std::string_view igmp = {});
+    static GroupNamer of_this_host();
 
     GroupAddress name(const GroupKey& key) const;
     // The name in text; gid, kind, address, mac and pkey in JSON.
