@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The demo, the tests, the benchmarks and the linters.
 
-.PHONY: guest-files test-files kselftests demo test test-interop test-debug test-install soak bench fuzz lint lint-scripts docs
+.PHONY: guest-files test-files kselftests demo test test-interop test-debug test-install soak \
+	bench fuzz lint lint-scripts docs
 
 guest-files:
 	$(Q)selftests/vm/setup/fetch-guest-packages $(CACHE)
@@ -84,7 +85,7 @@ $(BUILD)/bench/%: $(BUILD)/obj/release/selftests/bench/%.o \
 
 BENCH ?= $(filter-out lib%,$(basename $(notdir $(wildcard selftests/bench/*.sh))))
 bench: ## ours beside its peers, on the emulated card: [BENCH=name]
-	$(call need,$(guest_packages))
+	$(call need,$(guest_packages) time)
 	$(Q)$(MAKE) test-files $(bench_programs)
 	$(Q)set -e; for name in $(BENCH); do echo; selftests/bench/$$name.sh; done
 
