@@ -83,6 +83,19 @@ TEST_F(Config, ReportsWhatOverridesIt) {
     EXPECT_EQ(root.read("/etc/modprobe.d/mlx4.conf"), theirs);
 }
 
+TEST_F(Config, ItsFileHidesANamesakeInLibOnlyWhileItExists) {
+    root.write("/lib/modprobe.d/mlx4-mcg.conf", "options mlx4_core log_num_mcg=15\n");
+    EXPECT_HAS(config("unset").out, R"("options":{"log_num_mcg":15})");
+
+    const std::string hidden = config("set mcg_cache=1").out;
+    EXPECT_HAS(hidden, R"("options":{"mcg_cache":1})");
+    EXPECT_HAS(hidden, "/lib/modprobe.d/mlx4-mcg.conf has the same name, so its log_num_mcg=15");
+
+    for (const char* words : {"unset --dry-run", "unset"}) {
+        EXPECT_HAS(config(words).out, R"("options":{"log_num_mcg":15})");
+    }
+}
+
 TEST_F(Config, KeepsAndMendsWhatAnEditorLeftInItsFile) {
     root.write(kOurs, "\xef\xbb\xbf# feeds\r\noptions mlx4-core \\\r\n msi_x=1 mcg_cache=1\r\n");
     EXPECT_LACKS(config("set log_num_mcg=14").out, "misreads");

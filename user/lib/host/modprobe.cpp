@@ -84,23 +84,17 @@ void assign_all(ModuleConfig& config, std::vector<KernelArgument> arguments,
     }
 }
 
-}  // namespace
-
-const Assignment* last_assignment(const std::vector<Assignment>& assignments,
-                                  std::string_view name) {
-    const auto found =
-        std::find_if(assignments.rbegin(), assignments.rend(),
-                     [name](const auto& each) { return each.argument.name == name; });
-    return found == assignments.rend() ? nullptr : &*found;
-}
-
-std::vector<std::string> modprobe_files(const Sysfs& root) {
+// The files that modprobe reads, in its order: sorted by name across the directories, where a
+// file in /etc hides one of the same name in /lib.
+std::vector<std::string> modprobe_files(const Sysfs& root, std::string_view without) {
     std::map<std::string, std::string> by_name;
     for (const char* prefix : {"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"}) {
         const std::string directory = std::string(prefix) + "/modprobe.d/";
         for (const std::string& name : root.names_in(directory)) {
-            if (!name.starts_with('.') && (name.ends_with(".conf") || name.ends_with(".alias"))) {
-                by_name.emplace(name, root.path(directory + name));
+            const std::string path = root.path(directory + name);
+            if (path != without && !name.starts_with('.') &&
+                (name.ends_with(".conf") || name.ends_with(".alias"))) {
+                by_name.emplace(name, path);
             }
         }
     }
@@ -115,12 +109,23 @@ std::vector<std::string> modprobe_files(const Sysfs& root) {
     return files;
 }
 
-ModuleConfig read_module_config(const std::string& module, const Sysfs& root) {
+}  // namespace
+
+const Assignment* last_assignment(const std::vector<Assignment>& assignments,
+                                  std::string_view name) {
+    const auto found =
+        std::find_if(assignments.rbegin(), assignments.rend(),
+                     [name](const auto& each) { return each.argument.name == name; });
+    return found == assignments.rend() ? nullptr : &*found;
+}
+
+ModuleConfig read_module_config(const std::string& module, const Sysfs& root,
+                                std::string_view without) {
     // libkmod does not say where an option came from, so it gets one file at a time. It appends
     // the command line's options to each file's.
     const Directives command_line = read_directives(module, nullptr);
     ModuleConfig config;
-    for (const std::string& file : modprobe_files(root)) {
+    for (const std::string& file : modprobe_files(root, without)) {
         if (access(file.c_str(), R_OK) != 0) {
             config.unreadable.push_back(file);
             continue;

@@ -24,10 +24,6 @@ struct Assignment {
 const Assignment* last_assignment(const std::vector<Assignment>& assignments,
                                   std::string_view name);
 
-// The files that modprobe reads, in its order: sorted by name across the directories, where a
-// file in /etc hides one of the same name in /lib.
-std::vector<std::string> modprobe_files(const Sysfs& root);
-
 struct ModuleConfig {
     std::vector<Assignment> assignments;  // in the order in which the kernel gets them
     std::vector<std::string> blacklisted_in;
@@ -39,7 +35,9 @@ struct ModuleConfig {
 
 // What modprobe would pass to the module. libkmod reads each file and the kernel command line.
 // Under another root, the command line is that root's /proc/cmdline, if it has one.
-ModuleConfig read_module_config(const std::string& module, const Sysfs& root);
+// The file at the path `without` counts as absent, and so hides no other.
+ModuleConfig read_module_config(const std::string& module, const Sysfs& root,
+                                std::string_view without = {});
 
 struct InstalledModule {
     std::string path;

@@ -42,6 +42,19 @@ void check_stays_under(const Sysfs& root) {
     }
 }
 
+bool is_from_our_name(const Assignment& assignment) {
+    return base_name(assignment.source) == kSettingsFile;
+}
+
+void note_hidden(std::vector<std::string>& notes, const std::vector<Assignment>& without_ours) {
+    for (const Assignment& each : without_ours) {
+        if (is_from_our_name(each)) {
+            notes.push_back(fmt::format("{} has the same name, so its {} does not count.",
+                                        each.source, each.argument.text()));
+        }
+    }
+}
+
 struct Override {
     const Assignment* winner;
     bool defeats_change;
@@ -195,8 +208,7 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
         file.lock();
     }
     ModuleConfig others = read_module_config(kCoreModule, root);
-    std::erase_if(others.assignments,
-                  [](const Assignment& each) { return base_name(each.source) == kSettingsFile; });
+    std::erase_if(others.assignments, is_from_our_name);
     std::erase(others.misread, file.path());
 
     const auto before = file.read();
@@ -217,7 +229,9 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
         after ? file.replace(*after) : file.remove();
     }
 
-    const auto all = with_settings(others.assignments, file.path(), settings.options());
+    const auto without_ours = read_module_config(kCoreModule, root, file.path()).assignments;
+    const auto all =
+        after ? with_settings(others.assignments, file.path(), settings.options()) : without_ours;
     const auto overrides = overrides_of(settings, all, change);
     const bool holds = std::none_of(overrides.begin(), overrides.end(),
                                     [](const Override& each) { return each.defeats_change; });
@@ -225,7 +239,11 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
     add_file(report, file.path(), after, changed, change.dry_run);
     report.add_json("options", options_record(all));
     add_overrides(report, overrides);
-    report.notes(change_notes(change, others, all, root));
+    auto notes = change_notes(change, others, all, root);
+    if (after) {
+        note_hidden(notes, without_ours);
+    }
+    report.notes(notes);
     handle_initramfs(report, change, changed, root);
     const bool reload = !pending_parameters(all, root).empty();
     report.add_json("reload_needed", reload);
