@@ -41,6 +41,7 @@ TEST_F(ControlChannel, NamesWhatIsWrongAndChangesNothing) {
              {"0 dance", "unknown request 'dance'"},
              {"0 set dmfs=1,colour=red", "no card setting is named 'colour'"},
              {"0 set dmfs=1,max_mcgs=100", "power of two"},
+             {"0 set max_qp_per_mcg=1", "power of two from 2"},
              {"0 set dmfs=yes", "dmfs must be 1 or 0"},
              {"0 set dmfs", "not KEY=VALUE"},
              {"0 set hash=0", "random, collide or a number"},

@@ -23,8 +23,9 @@ struct Assignment {
 
     uint64_t power_of_two() const {
         const uint64_t limit = number();
-        if ((limit != 0 && !std::has_single_bit(limit)) || limit > 1 << 30) {
-            refuse("0 or a power of two up to 2^30");
+        // The firmware reports the log, where 0 means unset.
+        if ((limit != 0 && !std::has_single_bit(limit)) || limit == 1 || limit > 1 << 30) {
+            refuse("0 or a power of two from 2 to 2^30");
         }
         return limit;
     }
