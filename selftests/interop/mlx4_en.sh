@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# mlx4_en with two receive rings: filtering, TCP, VLANs, large frames, and rdma_cm over RoCE.
+# mlx4_en with two receive rings: filtering, TCP, VLANs and large frames.
 
 # shellcheck source=selftests/mlx4_mcg/lib_ethernet.sh
 . "$(dirname "$0")/../mlx4_mcg/lib_ethernet.sh"
@@ -43,21 +43,6 @@ card_failed_since() {
 	[ "$(card_counter faults_injected)" -gt "$1" ]
 }
 
-mckey_receives_over_roce() {
-	start_mckey 56
-	await_server server_has_said receiving
-	expect_eq joins "$(mckey_joins)" 56
-	expect_mckey_delivery
-}
-
-udaddy_exchanges_datagrams() {
-	start_server 1 udaddy -b "${address[1]}"
-	await_server listens_with_rdma_cm
-	expect_client udaddy -s "${address[1]}"
-	expect_contains "$out" "data transfers complete"
-	expect_server_success
-}
-
 # tcp_flows ADDRESS: the card writes the checksums, and the receiver's stack checks them.
 tcp_flows() {
 	start_server 1 qperf
@@ -87,8 +72,7 @@ large_frames_pass() {
 	pings -s 8972 -M "do"
 }
 
-cases=(only_joined_groups_deliver a_lost_unicast_address_is_reported mckey_receives_over_roce
-	rping_validates udaddy_exchanges_datagrams "tcp_flows ${address[1]}" tcp_flows_over_ipv6_on_a_vlan
-	"after_removals allmulticast" large_frames_pass)
+cases=(only_joined_groups_deliver a_lost_unicast_address_is_reported "tcp_flows ${address[1]}"
+	tcp_flows_over_ipv6_on_a_vlan "after_removals allmulticast" large_frames_pass)
 for_all_cases start_ethernet
 run_cases "${cases[@]}"

@@ -118,7 +118,8 @@ connect() {
 			defer ip address flush dev "${netdev[0]}"
 			defer ip link set dev "${netdev[0]}" down
 		else
-			ip netns add "card$card"
+			# Unless the test has made it.
+			[ -e "/run/netns/card$card" ] || ip netns add "card$card"
 			defer ip netns delete "card$card"
 			ip link set dev "${netdev[card]}" netns "card$card"
 		fi
@@ -126,7 +127,7 @@ connect() {
 			link set dev lo up
 			link set dev ${netdev[card]} up
 			address add ${address[card]}/24 dev ${netdev[card]}
-			route add 224.0.0.0/4 dev ${netdev[card]}
+			route append 224.0.0.0/4 dev ${netdev[card]}
 		EOF
 	done
 	for card; do
