@@ -4,6 +4,8 @@
 
 #include <fuzzer/FuzzedDataProvider.h>
 
+#include <algorithm>
+
 #include "unit/cx3emu/flow_rule.hpp"
 #include "unit/cx3emu/verbs.hpp"
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cx3emu/transport/control.hpp"
 
+#include <algorithm>
+
 #include "cx3emu/transport/options.hpp"
 #include "cx3emu/transport/settings_text.hpp"
 #include "unit/cx3emu/fixture.hpp"

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <algorithm>
+
 #include "unit/cx3emu/fixture.hpp"
 
 namespace cx3::test {
 
+constexpr uint8_t kEnable = 2;
 constexpr Mac kGroupMac{0x01, 0x00, 0x5e, 0x00, 0x00, 0x07};
 constexpr Mac kHostMac{0x02, 0x00, 0x00, 0x00, 0x00, 0x0b};
 

@@ -44,7 +44,6 @@ TEST_F(Ethernet, DefaultEntryGetsOnlyWhatHasNoEntry) {
 
 constexpr uint8_t kAdd = 0;
 constexpr uint8_t kDisable = 1;
-constexpr uint8_t kEnable = 2;
 constexpr uint64_t kClear = uint64_t{1} << 63;
 
 TEST_F(Ethernet, MulticastFilterPassesOnlyItsAddresses) {

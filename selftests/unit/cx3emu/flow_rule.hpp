@@ -2,6 +2,8 @@
 // Flow rules as mlx4_core builds them.
 #pragma once
 
+#include <algorithm>
+
 #include "unit/cx3emu/host.hpp"
 
 namespace cx3::test {

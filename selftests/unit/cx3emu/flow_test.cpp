@@ -61,6 +61,16 @@ TEST_F(Flows, EveryFieldOfARuleMustMatch) {
     }
 }
 
+TEST_F(Flows, OnlyWhatNoRuleMatchesMeetsTheMulticastFilter) {
+    managed.must(Rule(qps[1]->qpn, 0, 1).attach());
+    managed.filter(kEnable);
+    send(frame_to(kGroupMac));
+    EXPECT_TRUE(managed.take(*qps[1]).empty());
+    managed.must(Rule(qps[0]->qpn).mac(kGroupMac).attach());
+    send(frame_to(kGroupMac));
+    EXPECT_FALSE(managed.take(*qps[0]).empty());
+}
+
 TEST_F(Flows, DefaultGetsWhatNoRuleDoesAndAMirrorGetsAll) {
     managed.must(Rule(qps[0]->qpn).mac(kHostMac).to_port(Rule::kTcp, 5000).attach());
     managed.must(Rule(qps[1]->qpn, 0, 1).attach());

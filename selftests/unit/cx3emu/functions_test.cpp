@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // SR-IOV: the bridge, the channel, and what keeps the functions apart.
+#include <algorithm>
+
 #include "unit/cx3emu/ethernet.hpp"
 
 namespace cx3::test {
@@ -71,6 +73,22 @@ TEST_F(Functions, HostCopiesAVfsMemoryAndSendsItEvents) {
     EXPECT_FALSE(first_events.next());
     EXPECT_EQ(host.interrupts, std::vector{Driver::kMessageData + 2});
     EXPECT_EQ(host.command({Op::kGenEqe, Driver::kEqn << 16 | 3, {0}}), status::kBadResourceState);
+}
+
+TEST_F(Functions, BridgeSendsItsOwnVectorOnceThoseAreEnabled) {
+    constexpr uint32_t kTable = 0xb000'0000;
+    constexpr uint32_t kEntry = kTable + 3 * 16;
+    constexpr uint32_t kData = 0x4055;
+    host.card.write_config(0x20, kTable, 4);
+    host.card.write(kEntry + 8, kData, 4);
+    host.card.write_config(0x9e, 0x8000, 2);
+    host.card.write(Host::bar_of(2) + 0x2000 + uint64_t{16} * Driver::kVector, 0xfee0'3000, 4);
+    host.interrupts.clear();
+    host.must({Op::kGenEqe, Driver::kEqn << 16 | 2, {0, event::kCommand}});
+    EXPECT_EQ(host.card.read(kTable + 0x1000, 4), 1U << 3) << "pending while masked";
+    EXPECT_TRUE(host.interrupts.empty());
+    host.card.write(kEntry + 12, 0, 4);
+    EXPECT_EQ(host.interrupts, std::vector{kData});
 }
 
 TEST_F(Functions, CompletionInterruptsItsOwnerAndIsCounted) {

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <algorithm>
+
 #include "unit/cx3emu/fixture.hpp"
 
 namespace cx3::test {
@@ -30,7 +32,22 @@ TEST_F(Queues, ArmingCatchesACompletionThatWasNotPolled) {
     cq.arm(1);
     cq.arm(1);
     EXPECT_EQ(a.event_types(), Ints{event::kCompletion});
+    world.wait(1ms);
+    EXPECT_EQ(a.event_types(), Ints{});
+}
+
+TEST_F(Queues, AHandlerThatOnlyArmsAgainGetsToReturn) {
+    complete(requester, 1);
+    cq.arm(1);
+    EXPECT_EQ(a.event_types(), Ints{event::kCompletion});
     cq.arm(2);
+    EXPECT_EQ(a.event_types(), Ints{});
+    world.wait(1ms);
+    EXPECT_EQ(a.event_types(), Ints{event::kCompletion});
+
+    cq.poll();
+    complete(requester, 1);
+    cq.arm(3);
     EXPECT_EQ(a.event_types(), Ints{event::kCompletion});
 }
 

@@ -63,6 +63,7 @@ struct Settings {
     uint64_t max_icm_bytes = 0;
     uint64_t max_mcg_table_bytes = 0;
     uint64_t hash_heads = 0;
+    uint64_t max_flows = 0;
 
     // These two take effect at the next reset.
     bool ethernet = false;

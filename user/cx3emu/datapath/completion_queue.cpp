@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cx3emu/datapath/completion_queue.hpp"
 
+#include <utility>
+
 namespace cx3 {
 namespace {
 
@@ -13,6 +15,10 @@ constexpr Be16 kEqn = Be16(0x16).bits(8, 0);
 constexpr size_t kBuffer = 0x18;
 constexpr Be64 kConsumerRecord(0x38);
 }  // namespace cqc
+
+// While its port closes, mlx4_en answers each event by arming again, without polling. A real
+// doorbell is a posted write, so the handler returns before the next event comes. Ours is not.
+constexpr Duration kRepeatedReminder = std::chrono::milliseconds(1);
 
 ProducerRing completion_ring(const Mtt& mtt, ConstBytes context, uint32_t producer) {
     return {QueueBuffer(mtt, context.subspan(cqc::kBuffer)), cqc::kLogSize.get(context), producer};
@@ -77,8 +83,13 @@ void CompletionQueue::arm(bool solicited_only, unsigned sequence, uint32_t consu
     const uint32_t unpolled = ring_.pending(consumer);
     const bool solicited_unpolled =
         after_last_solicited_ && ring_.pending(*after_last_solicited_) < unpolled;
-    if (armed_ == Armed::kAny ? unpolled > 0 : solicited_unpolled) {
+    if (armed_ == Armed::kAny ? unpolled == 0 : !solicited_unpolled) {
+        return;
+    }
+    if (std::exchange(reminded_at_, consumer) != consumer) {
         notify_after_moderation();
+    } else if (!moderation_timer_.running()) {
+        moderation_timer_.start(kRepeatedReminder, [this] { notify(); });
     }
 }
 

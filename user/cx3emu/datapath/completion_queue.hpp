@@ -50,6 +50,8 @@ private:
     unsigned armed_sequence_ = 0;
     std::optional<unsigned> notified_sequence_;
     std::optional<uint32_t> after_last_solicited_;
+    // The consumer index of the last arming that found completions unpolled.
+    std::optional<uint32_t> reminded_at_;
 
     Duration moderation_period_{};
     uint32_t moderation_count_ = 0;

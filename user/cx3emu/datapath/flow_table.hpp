@@ -22,6 +22,7 @@ public:
     void look_up(Protocol protocol, const Gid& gid, std::vector<Member>& members) const override;
     void match_frame(const Port& port, const FrameFields& frame,
                      std::vector<Member>& members) const override;
+    bool overrides_multicast_filter() const override { return true; }
     std::vector<Member> mirrors(uint8_t port, Direction direction) const override;
     const std::vector<Member>& default_members(uint8_t port, Cast cast) const override;
     std::vector<Group> groups() const override;

@@ -44,7 +44,8 @@ void deliver_to(Hca& hca, const Port& port, const std::vector<Member>& members,
 }
 
 bool passes_filters(Hca& hca, const Port& port, const FrameFields& fields) {
-    if (is_multicast_mac(fields.destination) &&
+    const bool is_spared = !hca.members.empty() && hca.steering->overrides_multicast_filter();
+    if (is_multicast_mac(fields.destination) && !is_spared &&
         !port.ethernet.multicast_filter.passes(fields.destination)) {
         hca.board.counters.add(Statistic::multicast_filtered);
         return false;
@@ -63,13 +64,12 @@ bool admit_frame(Hca& hca, const Port& port, const Payload& frame) {
     constexpr size_t kCheckSequenceSize = 4;
     const FrameFields fields = read_frame_fields(frame);
     if (frame.size() + kCheckSequenceSize > port.ethernet.longest_frame ||
-        (is_multicast_mac(fields.destination) && hca.board.settings.drop_deliveries) ||
-        !passes_filters(hca, port, fields)) {
+        (is_multicast_mac(fields.destination) && hca.board.settings.drop_deliveries)) {
         return false;
     }
     try {
         hca.steering->match_frame(port, fields, hca.members);
-        return true;
+        return passes_filters(hca, port, fields);
     } catch (const GuestError& error) {
         hca.board.counters.note("steering", error);
         return false;

@@ -24,7 +24,9 @@ constexpr Duration kLongestFlushDelay = std::chrono::milliseconds(500);
 
 std::unique_ptr<Steering> make_steering(Board& board, const Profile& profile) {
     if (profile.device_managed_steering) {
-        return std::make_unique<FlowTable>(profile.groups.entries());
+        const uint64_t limit = board.settings.max_flows;
+        const uint64_t entries = profile.groups.entries();
+        return std::make_unique<FlowTable>(limit != 0 ? std::min(limit, entries) : entries);
     }
     if (profile.a0_steering) {
         return std::make_unique<A0Table>(board, profile.groups, profile.log_hash_heads);

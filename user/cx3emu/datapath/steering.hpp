@@ -49,6 +49,8 @@ public:
     // Likewise, for an Ethernet frame.
     virtual void match_frame(const Port& port, const FrameFields& frame,
                              std::vector<Member>& members) const = 0;
+    // Whether a frame that matches is spared the port's multicast filter.
+    virtual bool overrides_multicast_filter() const { return false; }
     // Who gets a copy of every frame that passes a port in one direction.
     virtual std::vector<Member> mirrors(uint8_t /*port*/, Direction /*direction*/) const {
         return {};

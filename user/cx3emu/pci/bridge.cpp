@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint32_t kBusSize = 1 << 20;
 constexpr uint32_t kDomainSize = 2 * kBusSize;
+constexpr uint32_t kSecondWindowSize = 1 << 20;
 constexpr uint32_t kMsiCapability = 0x40;
 constexpr uint32_t kRootErrors = ConfigSpace::kErrorReporting;
 
@@ -17,25 +18,31 @@ constexpr uint32_t kRootErrors = ConfigSpace::kErrorReporting;
 
 // The window has room to spare, for the gaps that aligning the BARs leaves.
 Bridge::Bridge(uint32_t card_bytes, InterruptSink interrupts)
-    : window_size_(std::bit_ceil(card_bytes + (16U << 20))), interrupts_(std::move(interrupts)) {
+    : msix(4, 0, interrupts),
+      window_size_(std::bit_ceil(card_bytes + (16U << 20))),
+      interrupts_(std::move(interrupts)) {
     power_on();
 }
 
 void Bridge::power_on() {
     define_slot();
     define_root_port();
+    msix.reset();
 }
 
 void Bridge::define_slot() {
     constexpr uint16_t kIntel = 0x8086;
-    // With this model, Linux lets the interrupts from behind the bridge go straight to the CPU.
+    // With this model, Linux after 5.10 lets the interrupts from behind the bridge go straight to
+    // the CPU.
     constexpr uint16_t kVmd = 0x28c0;
     constexpr uint16_t kRaidController = 0x0104;
     slot = {};
     slot.define_identity(kIntel, kVmd, kRaidController);
     slot.define_bar(PCI_BASE_ADDRESS_0, kDomainSize);
     slot.define_bar(PCI_BASE_ADDRESS_2, window_size_);
-    slot.define_bar(PCI_BASE_ADDRESS_4, 1 << 20);  // a second window, which stays empty
+    slot.define_bar(PCI_BASE_ADDRESS_4, kSecondWindowSize);  // empty but for the MSI-X table
+    // 5.10 gives no function more vectors than this, and cannot allocate its records for 128.
+    msix.define_capability(slot, 32);
 }
 
 void Bridge::define_root_port() {
@@ -79,6 +86,20 @@ std::optional<Bridge::Target> Bridge::decode(uint64_t bus_address) const {
     return target;
 }
 
+std::optional<uint32_t> Bridge::decode_msix(uint64_t bus_address) const {
+    const auto offset = slot.decode(PCI_BASE_ADDRESS_4, kSecondWindowSize, bus_address);
+    return offset && msix.contains(*offset) ? offset : std::nullopt;
+}
+
+// Where the bridge's own vectors are in use, a message's destination field picks one of them.
+void Bridge::interrupt(uint64_t address, uint32_t data) {
+    if (msix.enabled()) {
+        msix.raise(static_cast<uint8_t>(address >> 12));
+    } else {
+        interrupts_(address, data);
+    }
+}
+
 bool Bridge::holds_card_in_reset() const {
     return root_port.has(PCI_BRIDGE_CONTROL, PCI_BRIDGE_CTL_BUS_RESET);
 }
@@ -92,8 +113,8 @@ void Bridge::report_error(bool fatal) {
     const uint32_t enable = fatal ? PCI_ERR_ROOT_CMD_FATAL_EN : PCI_ERR_ROOT_CMD_NONFATAL_EN;
     if (root_port.has(kRootErrors + PCI_ERR_ROOT_COMMAND, enable) &&
         root_port.has(kMsiCapability + PCI_MSI_FLAGS, PCI_MSI_FLAGS_ENABLE)) {
-        interrupts_(root_port.read(kMsiCapability + PCI_MSI_ADDRESS_LO, 4),
-                    root_port.read(kMsiCapability + PCI_MSI_DATA_32, 2));
+        interrupt(root_port.read(kMsiCapability + PCI_MSI_ADDRESS_LO, 4),
+                  root_port.read(kMsiCapability + PCI_MSI_DATA_32, 2));
     }
 }
 

@@ -27,9 +27,14 @@ public:
     bool holds_card_in_reset() const;
     // Passes an uncorrectable error of the card's physical function on to the operating system.
     void report_error(bool fatal);
+    // Passes on an interrupt from behind the bridge.
+    void interrupt(uint64_t address, uint32_t data);
+    // The offset of an address in the bridge's own MSI-X table, if it lies there.
+    std::optional<uint32_t> decode_msix(uint64_t bus_address) const;
 
     ConfigSpace slot;  // what QEMU sees
     ConfigSpace root_port;
+    Msix msix;
 
 private:
     void define_slot();

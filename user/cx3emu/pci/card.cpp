@@ -7,9 +7,10 @@ Card::Card(Timers& timers, Fabric& fabric, unsigned index, const Settings& setti
            const InterruptSink& interrupts)
     : board_(timers, fabric, index, settings, std::move(log)),
       firmware_(board_),
-      host_(board_, firmware_, interrupts) {
+      host_(board_, firmware_, through_any_bridge(interrupts)) {
     for (unsigned number = 1; number <= settings.vfs; ++number) {
-        vfs_.emplace_back(firmware_, static_cast<FunctionNumber>(number), interrupts);
+        vfs_.emplace_back(firmware_, static_cast<FunctionNumber>(number),
+                          through_any_bridge(interrupts));
     }
     if (settings.vfs > 0) {
         bridge_.emplace(PhysicalFunction::kRegistersSize + PhysicalFunction::kDoorbellsSize +
@@ -19,6 +20,16 @@ Card::Card(Timers& timers, Fabric& fabric, unsigned index, const Settings& setti
     board_.interrupt = [this](FunctionNumber number, unsigned vector) {
         if (PciFunction* target = function(static_cast<unsigned>(number))) {
             target->interrupt(vector);
+        }
+    };
+}
+
+InterruptSink Card::through_any_bridge(InterruptSink interrupts) {
+    return [this, direct = std::move(interrupts)](uint64_t address, uint32_t data) {
+        if (bridge_) {
+            bridge_->interrupt(address, data);
+        } else {
+            direct(address, data);
         }
     };
 }
@@ -53,6 +64,7 @@ uint32_t Card::read_config(uint32_t offset, unsigned size) const {
 void Card::write_config(uint32_t offset, uint32_t value, unsigned size) {
     if (bridge_) {
         bridge_->slot.write(offset, value, size);
+        bridge_->msix.configure(bridge_->slot);
     } else {
         host_.write_config(offset, value, size);
     }
@@ -102,6 +114,9 @@ uint64_t Card::read(uint64_t bus_address, unsigned size) {
         if (const auto target = bridge_->decode(bus_address)) {
             return read_domain(*bridge_, *target, size);
         }
+        if (const auto offset = bridge_->decode_msix(bus_address)) {
+            return bridge_->msix.read(*offset);
+        }
     }
     try {
         const auto [owner, where] = locate(bus_address, size);
@@ -118,6 +133,10 @@ void Card::write(uint64_t bus_address, uint64_t value, unsigned size) {
     if (bridge_) {
         if (const auto target = bridge_->decode(bus_address)) {
             write_domain(*bridge_, *target, static_cast<uint32_t>(value), size);
+            return;
+        }
+        if (const auto offset = bridge_->decode_msix(bus_address)) {
+            bridge_->msix.write(*offset, static_cast<uint32_t>(value));
             return;
         }
     }

@@ -37,6 +37,7 @@ private:
         PciFunction::Location where;
     };
 
+    InterruptSink through_any_bridge(InterruptSink interrupts);
     // Null unless that function is enabled.
     PciFunction* function(unsigned number);
     Register locate(uint64_t bus_address, unsigned size);

@@ -10,9 +10,9 @@ constexpr uint32_t kMsixCapability = 0x9c;
 
 }  // namespace
 
-void Msix::define_capability(ConfigSpace& config) const {
+void Msix::define_capability(ConfigSpace& config, uint32_t offered) const {
     config.define_capability(kMsixCapability, PCI_CAP_ID_MSIX);
-    config.define(kMsixCapability + PCI_MSIX_FLAGS, 2, kVectors - 1,
+    config.define(kMsixCapability + PCI_MSIX_FLAGS, 2, offered - 1,
                   PCI_MSIX_FLAGS_ENABLE | PCI_MSIX_FLAGS_MASKALL);
     config.define(kMsixCapability + PCI_MSIX_TABLE, 4, table_offset_ | bar_);
     config.define(kMsixCapability + PCI_MSIX_PBA, 4, pending_offset() | bar_);

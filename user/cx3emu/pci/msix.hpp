@@ -22,7 +22,7 @@ public:
     Msix(unsigned bar, uint32_t table, InterruptSink sink)
         : bar_(bar), table_offset_(table), sink_(std::move(sink)) {}
 
-    void define_capability(ConfigSpace& config) const;
+    void define_capability(ConfigSpace& config, uint32_t offered = kVectors) const;
 
     bool contains(uint32_t offset) const;
     uint32_t read(uint32_t offset) const;
@@ -30,6 +30,7 @@ public:
 
     // Follows the capability in configuration space.
     void configure(const ConfigSpace& config);
+    bool enabled() const { return enabled_; }
     // A masked vector stays pending until it is unmasked.
     void raise(unsigned vector);
     void reset();

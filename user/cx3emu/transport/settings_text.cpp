@@ -106,6 +106,8 @@ void assign(Settings& settings, const Assignment& given) {
         settings.max_icm_bytes = given.number();
     } else if (key == "max_mcg_table_bytes") {
         settings.max_mcg_table_bytes = given.number();
+    } else if (key == "max_flows") {
+        settings.max_flows = given.number();
     } else if (key == "hash") {
         settings.hash_heads = parse_hash(given);
     } else if (key == "port_type") {
