@@ -18,6 +18,13 @@ CFLAGS_upstream/catas.o := $(seam) -DMCG_SEAM_CATAS
 CFLAGS_upstream/qp.o := $(seam) -DMCG_SEAM_QP
 CFLAGS_upstream/port.o := $(seam) -DMCG_SEAM_PORT
 CFLAGS_upstream/mcg.o := $(seam) -DMCG_SEAM_MCG
+CFLAGS_upstream/cmd.o := $(seam) -DMCG_SEAM_CMD -DMCG_SEAM_RESET
+CFLAGS_upstream/eq.o := $(seam) -DMCG_SEAM_RESET
+# objtool finds the owner of NAME.cold by its name, which after the link is that of our replacement.
+$(foreach name,cmd mcg port qp, \
+	$(eval CFLAGS_upstream/$(name).o += $(call cc-option,-fno-reorder-blocks-and-partition)))
+$(foreach name,cmd cq eq fw mcg mr port qp resource_tracker srq, \
+	$(eval CFLAGS_upstream/$(name).o := $(or $(CFLAGS_upstream/$(name).o),$(seam)) -DMCG_SEAM_LOG))
 $(foreach object,$(our-objects),$(eval CFLAGS_$(object) := -I$(src)/kernel -I$(src)/include $(MCG_CFLAGS)))
 
 # MCG_HAVE_NAME is defined if kernel/probes/name.c compiles. The reason why not is in name.log.

@@ -21,6 +21,11 @@
  *				an ETHERNET_PORT for each such port. It nests
  *				PORT, MACS to VLANS_MAX, and unless the steering
  *				is A0 the two LISTENERS and FILTER_BYPASSED.
+ *	  in DMFS, but not on a VF:
+ *				FULLEST to REFUSED_CORRUPT, SPILLED, DEAF,
+ *				GROUPS, MEMBERSHIPS and MISSED
+ *	  on a host with VFs:	VFS; outside DMFS also VF_GROUPS to
+ *				REFUSED_HOST_RESERVE
  *
  * MLX4_MCG_CMD_GET_GROUPS
  *	NLM_F_DUMP only, with DEVICE. One message for each group, in table order:
@@ -29,26 +34,46 @@
  *	Joins go on between any two groups. Each message is true in itself, but if
  *	the table changed during the pass, some message or the final NLMSG_DONE
  *	carries NLM_F_DUMP_INTR, and a group may be missing or appear twice.
+ *	On a host with VFs, MEMBER_FUNCTIONS comes with MEMBERS.
+ *	In DMFS a group is what some rules match, and each rule is a member. INDEX
+ *	is the driver's own number, and MEMBER_PRIORITIES comes with MEMBERS. Unless
+ *	the rules match just one whole address there is a MATCH, and GID holds only
+ *	the part of the destination address that they name.
  *
  * MLX4_MCG_CMD_GET_WAITING
  *	NLM_F_DUMP only, with DEVICE. One message for each QP that joined an
  *	Ethernet address and has no slot in the table: GID, PROTOCOL, PORT,
- *	UNICAST if so, STATE, and for a caller with CAP_NET_ADMIN, QPN. A deaf
- *	QP's group is also among GET_GROUPS if it has an entry, which is full.
- *	NLM_F_DUMP_INTR is as above. A module that knows this command has SPILLED
- *	in its summary.
+ *	UNICAST if so, STATE, FUNCTION on a host with VFs, and for a caller with
+ *	CAP_NET_ADMIN, QPN. A deaf QP's group is also among GET_GROUPS if it has
+ *	an entry, which is full. NLM_F_DUMP_INTR is as above. A module that knows
+ *	this command has SPILLED in its summary.
+ *
+ * MLX4_MCG_CMD_GET_FUNCTIONS
+ *	NLM_F_DUMP only, with DEVICE. If the summary has VFS, one message for the
+ *	host and one for each VF: FUNCTION, PORTS, GROUPS, MEMBERSHIPS, REFUSED and
+ *	PROMISC_DENIED. Joins that wait for a slot are counted too.
+ *
+ * MLX4_MCG_CMD_GET_REFUSALS
+ *	NLM_F_DUMP only, with DEVICE. The last refusals since the probe, newest
+ *	first. Each has what its event has, but for DEVICE, SPILLED and DEAF, and also
+ *	TIME and REFUSED, since repeats share a message. PID and COMM are there if a
+ *	process on this host asked. They and QPN need CAP_NET_ADMIN.
  *
  * Errors: EINVAL for a malformed request, ENODEV for an unknown DEVICE; from
- * the last two also EOPNOTSUPP in DMFS and on a VF, EAGAIN while the card is
+ * GET_GROUPS and GET_WAITING also EOPNOTSUPP on a VF, EAGAIN while the card is
  * down, and whatever a read of the card returns.
  *
  * Events go to the multicast group "events", which needs CAP_NET_ADMIN. Each
  * has DEVICE, GID, PROTOCOL and QPN of the attach behind it, PORT if known,
- * UNICAST if so, and USED and CAPACITY of what SCOPE names. A refusal that left
- * the QP waiting also has its STATE, and the card's SPILLED and DEAF after it.
+ * UNICAST and MATCH if so, FUNCTION on a host with VFs, and USED and CAPACITY of
+ * what SCOPE names. A refusal has its CAUSE, and in DMFS INFERRED. If it left the
+ * QP waiting it also has its STATE, and the card's SPILLED and DEAF after it.
  *
  * MLX4_MCG_CMD_GROUP_FULL	An attach was refused: no slot in the group.
- * MLX4_MCG_CMD_TABLE_FULL	An attach was refused: no overflow entry.
+ * MLX4_MCG_CMD_TABLE_FULL	An attach was refused: no overflow entry, or
+ *				none that a VF may take.
+ * MLX4_MCG_CMD_VF_LIMIT	An attach was refused: the VF is at the limit
+ *				that CAUSE names, which is CAPACITY.
  * MLX4_MCG_CMD_HIGH_WATER	An attach took a group, or the overflow entries,
  *				to MLX4_MCG_HIGH_WATER_PERCENT. It is sent again
  *				only after a fall below MLX4_MCG_LOW_WATER_PERCENT.
@@ -71,6 +96,9 @@ enum mlx4_mcg_cmd {
 	MLX4_MCG_CMD_TABLE_FULL,
 	MLX4_MCG_CMD_HIGH_WATER,
 	MLX4_MCG_CMD_GET_WAITING,
+	MLX4_MCG_CMD_GET_FUNCTIONS,
+	MLX4_MCG_CMD_GET_REFUSALS,
+	MLX4_MCG_CMD_VF_LIMIT,
 };
 
 enum mlx4_mcg_attr {
@@ -116,7 +144,8 @@ enum mlx4_mcg_attr {
 	MLX4_MCG_A_PROTOCOL,		/* u32: enum mlx4_mcg_protocol */
 	/*
 	 * u32, from 1. Both ports share an InfiniBand group's entry, so it is
-	 * left out once both have joined, and under SR-IOV.
+	 * left out once both have joined. Under SR-IOV the host learns a QP's
+	 * port only when the QP becomes ready to receive.
 	 */
 	MLX4_MCG_A_PORT,
 	MLX4_MCG_A_UNICAST,		/* flag: steers an Ethernet unicast address */
@@ -141,8 +170,84 @@ enum mlx4_mcg_attr {
 	MLX4_MCG_A_UNICAST_LISTENERS,	/* u32: QPs that were granted all unicast */
 	MLX4_MCG_A_FILTER_BYPASSED,	/* flag: too many addresses for the multicast filter */
 
+	MLX4_MCG_A_FUNCTION,		/* u32: 0 is the host, and n + 1 is VF n */
+	MLX4_MCG_A_MEMBER_FUNCTIONS,	/* array of u8, beside MEMBERS */
+	MLX4_MCG_A_VFS,			/* u32: VFs enabled */
+	MLX4_MCG_A_VF_GROUPS,		/* u32: mcg_vf_groups; 0 is no limit */
+	MLX4_MCG_A_VF_QPS,		/* u32: mcg_vf_qps; likewise */
+	MLX4_MCG_A_HOST_RESERVE,	/* u32: the last overflow entries, which no VF gets */
+	MLX4_MCG_A_REFUSED_VF_GROUPS,	/* u64 */
+	MLX4_MCG_A_REFUSED_VF_QPS,	/* u64 */
+	MLX4_MCG_A_REFUSED_HOST_RESERVE, /* u64 */
+	MLX4_MCG_A_PORTS,		/* u32: the function's ports; bit 0 is port 1 */
+	MLX4_MCG_A_GROUPS,		/* u32 */
+	MLX4_MCG_A_MEMBERSHIPS,		/* u32: in DMFS, rules */
+	MLX4_MCG_A_REFUSED,		/* u64: for any cause */
+	MLX4_MCG_A_PROMISC_DENIED,	/* u32: ports on which it wants all unicast, in vain */
+
+	MLX4_MCG_A_CAUSE,		/* u32: enum mlx4_mcg_cause */
+	MLX4_MCG_A_TIME,		/* u64: of the last repeat, in ns of CLOCK_REALTIME */
+	MLX4_MCG_A_PID,			/* u32: in the initial PID namespace */
+	MLX4_MCG_A_COMM,		/* string: chosen by the process, and any bytes */
+
+	MLX4_MCG_A_MATCH,		/* nest of enum mlx4_mcg_match_attr */
+	MLX4_MCG_A_MEMBER_PRIORITIES,	/* array of u16, beside MEMBERS; the lowest wins */
+	MLX4_MCG_A_INFERRED,		/* flag: CAUSE comes from the driver's count */
+	MLX4_MCG_A_MISSED,		/* u32: rules in force that no record could be made of */
+
 	__MLX4_MCG_A_COUNT,
 	MLX4_MCG_A_MAX = __MLX4_MCG_A_COUNT - 1
+};
+
+/* In MEMBER_FUNCTIONS, for a QP that no longer exists. */
+#define MLX4_MCG_FUNCTION_UNKNOWN	0xff
+
+/*
+ * What a flow rule matches, from the outermost header inwards. A field holds its
+ * value and then its mask, both in network byte order, and is left out if the
+ * mask is zero.
+ */
+enum mlx4_mcg_match_attr {
+	MLX4_MCG_M_UNSPEC,
+	MLX4_MCG_M_RULE_TYPE,		/* u32: enum mlx4_mcg_rule_type, unless regular */
+	MLX4_MCG_M_DST_MAC,
+	MLX4_MCG_M_SRC_MAC,
+	MLX4_MCG_M_ETHER_TYPE,
+	MLX4_MCG_M_VLAN,		/* the whole tag, with its priority bits */
+	MLX4_MCG_M_DST_GID,
+	MLX4_MCG_M_DST_QPN,
+	MLX4_MCG_M_IPV4,		/* flag: the packet has this header */
+	MLX4_MCG_M_DST_IP,
+	MLX4_MCG_M_SRC_IP,
+	MLX4_MCG_M_TCP,			/* flag */
+	MLX4_MCG_M_UDP,			/* flag */
+	MLX4_MCG_M_DST_PORT,
+	MLX4_MCG_M_SRC_PORT,
+	MLX4_MCG_M_VXLAN,		/* flag */
+	MLX4_MCG_M_VNI,
+	MLX4_MCG_M_MORE,		/* flag: the rule goes on in a way that is not described */
+};
+
+/* The card's own numbering. */
+enum mlx4_mcg_rule_type {
+	MLX4_MCG_RULE_REGULAR,
+	MLX4_MCG_RULE_ALL_DEFAULT,	/* what no other rule takes */
+	MLX4_MCG_RULE_UNICAST_DEFAULT,
+	MLX4_MCG_RULE_MULTICAST_DEFAULT,
+	MLX4_MCG_RULE_MIRROR_RECEIVED,
+	MLX4_MCG_RULE_MIRROR_SENT,
+	MLX4_MCG_RULE_UNICAST_SNIFFER,
+	MLX4_MCG_RULE_MULTICAST_SNIFFER,
+};
+
+enum mlx4_mcg_cause {
+	MLX4_MCG_CAUSE_GROUP_FULL,
+	MLX4_MCG_CAUSE_TABLE_FULL,
+	MLX4_MCG_CAUSE_FIRMWARE,
+	MLX4_MCG_CAUSE_CORRUPT,
+	MLX4_MCG_CAUSE_VF_GROUPS,
+	MLX4_MCG_CAUSE_VF_QPS,
+	MLX4_MCG_CAUSE_HOST_RESERVE,
 };
 
 enum mlx4_mcg_steering {
@@ -178,7 +283,7 @@ enum mlx4_mcg_protocol {
 
 enum mlx4_mcg_scope {
 	MLX4_MCG_SCOPE_GROUP,		/* the group's slots */
-	MLX4_MCG_SCOPE_TABLE,		/* the overflow entries */
+	MLX4_MCG_SCOPE_TABLE,		/* the overflow entries; in DMFS, all entries */
 };
 
 /* What has become of a join. */

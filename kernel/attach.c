@@ -5,39 +5,71 @@
 #include "attach.h"
 #include "firmware.h"
 #include "group.h"
+#include "quota.h"
 #include "report.h"
 #include "spill.h"
 #include "waiter.h"
 
-static int join(struct mcg_table *table, const struct mcg_request *request, struct mcg_cursor *at)
+static int fail(struct mcg_table *table, const struct mcg_request *request, int err)
 {
-	struct mlx4_mgm *entry;
+	mcg_report_failure(table->card, request, table->saw_corruption, err);
+	return err;
+}
+
+/* For a QP that has no slot in the group, which is loaded. */
+static int add(struct mcg_table *table, const struct mcg_request *request, struct mcg_cursor *at)
+{
 	int ret;
 
-	ret = mcg_group_load(table, request, at);
-	if (!ret && mcg_group_lacks_room(table, at) &&
-	    mcg_spill_make_room(table, request, at->head))
+	if (mcg_group_lacks_room(table, request, at) &&
+	    mcg_spill_make_room(table, request, at->head)) {
 		ret = mcg_group_load(table, request, at);
-	if (ret)
-		goto failed;
-
-	entry = at->box->buf;
-	if (!mcg_entry_has(entry, request->qpn)) {
-		if (mcg_group_lacks_room(table, at) || mcg_entry_count(entry) == table->capacity)
-			return mcg_spill_refuse(table, request, at);
-		mcg_entry_add(entry, request->qpn, request->block_loopback);
-		ret = mcg_group_store(table, request, at);
-		if (ret < 0)
-			goto failed;
-		if (table->places[at->index].port != request->port)
-			table->places[at->index].port = 0;
+		if (ret)
+			return fail(table, request, ret);
 	}
+	if (mcg_group_lacks_room(table, request, at) ||
+	    mcg_entry_count(at->box->buf) == table->capacity)
+		return mcg_spill_refuse(table, request, at);
+
+	mcg_entry_add(at->box->buf, request->qpn, request->block_loopback);
+	ret = mcg_group_store(table, request, at);
+	if (ret < 0)
+		return fail(table, request, ret);
+	if (table->places[at->index].port != request->port)
+		table->places[at->index].port = 0;
 	mcg_group_report_join(table, request, at->index);
 	return 0;
+}
 
-failed:
-	mcg_report_failure(table->card, request, table->saw_corruption, ret);
-	return ret;
+static int join(struct mcg_table *table, const struct mcg_request *request, struct mcg_cursor *at)
+{
+	bool has_slot, repeated;
+	u32 others;
+	int err;
+
+	err = mcg_group_load(table, request, at);
+	if (err)
+		return fail(table, request, err);
+	has_slot = mcg_entry_has(at->box->buf, request->qpn);
+	repeated = has_slot || mcg_waiter_find(table, request, at->head);
+	/*
+	 * The resource tracker would give the same answer, but first undo the join and
+	 * keep its own record of it. A VF could pile those up without end.
+	 */
+	if (repeated && mlx4_is_master(table->dev) && !table->has_strays)
+		return -EEXIST;
+	if (has_slot) {
+		mcg_group_report_join(table, request, at->index);
+		return 0;
+	}
+
+	others = mcg_group_count_others(table, request, at);
+	if (!mcg_quota_admits(table->card, request, others))
+		return -ENOMEM;
+	err = add(table, request, at);
+	if (!err && !repeated && mlx4_is_master(table->dev))
+		mcg_function_joined(table->card, request->function, others);
+	return err;
 }
 
 /* A VF chooses the protocol and the port. An entry has two bits for the first. */
@@ -63,15 +95,11 @@ int mcg_attach(struct mlx4_dev *dev, const struct mcg_request *request)
 	return err;
 }
 
-static int leave(struct mcg_table *table, const struct mcg_request *request, struct mcg_cursor *at)
+static int drop(struct mcg_table *table, const struct mcg_request *request, struct mcg_cursor *at)
 {
-	struct mcg_waiter *waiter;
+	struct mcg_waiter *waiter = mcg_waiter_find(table, request, at->head);
 	int slot, ret;
 
-	ret = mcg_group_load(table, request, at);
-	if (ret)
-		return ret;
-	waiter = mcg_waiter_find(table, request, at->head);
 	if (waiter) {
 		mcg_waiter_remove(table, waiter);
 		return 0;
@@ -92,6 +120,21 @@ static int leave(struct mcg_table *table, const struct mcg_request *request, str
 	return 0;
 }
 
+static int leave(struct mcg_table *table, const struct mcg_request *request, struct mcg_cursor *at)
+{
+	u32 others;
+	int err;
+
+	err = mcg_group_load(table, request, at);
+	if (err)
+		return err;
+	others = mcg_group_count_others(table, request, at);
+	err = drop(table, request, at);
+	if (!err && mlx4_is_master(table->dev))
+		mcg_function_left(table->card, request->function, others);
+	return err;
+}
+
 /*
  * No caller repeats a detach. uverbs forgets the membership beforehand, so after
  * a failure the QP can never be destroyed.
@@ -107,6 +150,7 @@ int mcg_detach(struct mlx4_dev *dev, const struct mcg_request *request)
 	do {
 		err = leave(table, request, &at);
 	} while (err && err != -EINVAL && --tries);
+	table->has_strays |= err && (err != -EINVAL || table->saw_corruption);
 	mcg_spill_settle(table, at.head);
 
 	/* Callers must be able to close down on a dead card, whose table is lost anyway. */

@@ -2,6 +2,7 @@
 /* The cards that the driver is bound to, and what is known of each. */
 #include "card.h"
 #include "compat.h"
+#include "history.h"
 
 static DEFINE_XARRAY_ALLOC(cards);
 
@@ -9,8 +10,9 @@ static void release_card(struct kref *ref)
 {
 	struct mcg_card *card = container_of(ref, struct mcg_card, ref);
 
+	mcg_history_clear(&card->history);
 	mutex_destroy(&card->lock);
-	kfree(card);
+	kvfree(card);
 }
 
 void mcg_card_put(struct mcg_card *card)
@@ -62,19 +64,26 @@ struct mcg_card *mcg_card_of(struct mlx4_dev *dev)
 struct mcg_card *mcg_card_create(struct mlx4_dev *dev)
 {
 	struct mcg_card *card;
-	int port, err;
+	int port, cause, err;
 
-	card = kzalloc(sizeof(*card), GFP_KERNEL);
+	card = kvzalloc(sizeof(*card), GFP_KERNEL);
 	if (!card)
 		return ERR_PTR(-ENOMEM);
 	kref_init(&card->ref);
 	mutex_init(&card->lock);
 	xa_init(&card->receivers);
+	xa_init(&card->qp_ports);
+	xa_init(&card->mailboxes);
+	INIT_LIST_HEAD(&card->history);
+	for (cause = 0; cause < MCG_CAUSE_COUNT; cause++) {
+		ratelimit_default_init(&card->host_lines[cause]);
+		ratelimit_default_init(&card->vf_lines[cause]);
+	}
 	for (port = 1; port <= MLX4_MAX_PORTS; port++)
 		mcg_filter_init(&card->filters[port - 1], dev, port);
 	strscpy(card->name, pci_name(dev->persist->pdev), sizeof(card->name));
 	card->dev = dev;
-	card->asked = mcg_param_shape;
+	card->asked = mcg_param_shape_of(&dev->persist->pdev->dev);
 	card->generation = 1;
 
 	err = xa_alloc(&cards, &card->id, card, xa_limit_31b, GFP_KERNEL);
@@ -138,6 +147,7 @@ static void describe_pf(struct mcg_card *card, struct mcg_facts *facts)
 	facts->max_qps_per_group = card->sizing.max_qps_per_group;
 	facts->max_groups = card->sizing.max_groups;
 	facts->limited_by = card->sizing.limited_by;
+	facts->vfs = mlx4_is_master(dev) ? dev->persist->num_vfs : 0;
 	mlx4_info(dev, "MCG table: log_mcg_size %d, %u QPs per group, %u entries, %u ICM bytes, %s steering\n",
 		  dev->oper_log_mgm_entry_size, facts->qps_per_group, facts->entries,
 		  facts->icm_bytes, mcg_steering_name(facts->steering));
@@ -146,14 +156,16 @@ static void describe_pf(struct mcg_card *card, struct mcg_facts *facts)
 /*
  * The sizes are final, and consumers are about to see the card. They are also
  * shown it anew after a port's MTU or type has changed, without the devlink
- * lock; but the card is up then, and there is nothing to say.
+ * lock; but the card is up then, and there is nothing to say. Returns false if so.
  */
-void mcg_card_announce(struct mcg_card *card)
+bool mcg_card_announce(struct mcg_card *card)
 {
 	struct mcg_facts *facts = &card->facts;
+	bool was_down;
 
 	mutex_lock(&card->lock);
-	if (!facts->up) {
+	was_down = !facts->up;
+	if (was_down) {
 		devl_assert_locked(priv_to_devlink(mlx4_priv(card->dev)));
 		facts->up = true;
 		facts->steering = steering_of(card->dev);
@@ -164,6 +176,7 @@ void mcg_card_announce(struct mcg_card *card)
 			describe_pf(card, facts);
 	}
 	mutex_unlock(&card->lock);
+	return was_down;
 }
 
 void mcg_card_withdraw(struct mcg_card *card)

@@ -54,6 +54,20 @@ static inline void mcg_no_lock(struct devlink *devlink)
 #define mcg_param_u32(argument)		((argument).vu32)
 #endif
 
+/* The last arguments of a parameter's get() and set(). */
+#ifdef MCG_HAVE_DEVLINK_GET_EXTACK
+#define MCG_PARAM_GET_ARGUMENTS(name)	\
+	struct devlink_param_gset_ctx *name, struct netlink_ext_ack *extack
+#else
+#define MCG_PARAM_GET_ARGUMENTS(name)	struct devlink_param_gset_ctx *name
+#endif
+#ifdef MCG_HAVE_DEVLINK_SET_EXTACK
+#define MCG_PARAM_SET_ARGUMENTS(name)	\
+	struct devlink_param_gset_ctx *name, struct netlink_ext_ack *extack
+#else
+#define MCG_PARAM_SET_ARGUMENTS(name)	struct devlink_param_gset_ctx *name
+#endif
+
 #ifndef MCG_HAVE_GENL_INFO_DUMP
 #define genl_info_dump			genl_dumpit_info
 #endif
@@ -64,6 +78,7 @@ static inline void mcg_no_lock(struct devlink *devlink)
 
 #ifndef MCG_HAVE_DEV_PRINTK_INDEX
 #define _dev_printk			dev_printk
+#define _printk				printk
 #endif
 
 #endif /* MCG_COMPAT_H */

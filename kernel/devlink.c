@@ -9,6 +9,8 @@ enum {
 	/* Clear of the ids that main.c takes from GENERIC_ID_MAX on. */
 	PARAM_LOG_SIZE = DEVLINK_PARAM_GENERIC_ID_MAX + 0x100,
 	PARAM_LOG_NUM,
+	PARAM_VF_GROUPS,
+	PARAM_VF_QPS,
 };
 
 enum {
@@ -53,11 +55,50 @@ static int validate(struct devlink *devlink, u32 id, MCG_PARAM_ARGUMENT(given),
 	return 0;
 }
 
+static u32 *vf_limit(struct devlink *devlink, u32 id)
+{
+	struct mlx4_priv *priv = devlink_priv(devlink);
+	struct mcg_card *card = mcg_card_of(&priv->dev);
+
+	return id == PARAM_VF_GROUPS ? &card->vf_groups : &card->vf_qps;
+}
+
+static int get_vf_limit(struct devlink *devlink, u32 id, MCG_PARAM_GET_ARGUMENTS(ctx))
+{
+	ctx->val.vu32 = READ_ONCE(*vf_limit(devlink, id));
+	return 0;
+}
+
+static int set_vf_limit(struct devlink *devlink, u32 id, MCG_PARAM_SET_ARGUMENTS(ctx))
+{
+	WRITE_ONCE(*vf_limit(devlink, id), ctx->val.vu32);
+	return 0;
+}
+
+static int validate_vf_limit(struct devlink *devlink, u32 id, MCG_PARAM_ARGUMENT(given),
+			     struct netlink_ext_ack *extack)
+{
+	struct mlx4_priv *priv = devlink_priv(devlink);
+
+	if (mcg_param_u32(given) &&
+	    priv->dev.caps.steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED) {
+		NL_SET_ERR_MSG_MOD(extack, "In DMFS the driver refuses no rule");
+		return -EOPNOTSUPP;
+	}
+	return 0;
+}
+
 static const struct devlink_param params[] = {
 	DEVLINK_PARAM_DRIVER(PARAM_LOG_SIZE, "log_mcg_size", DEVLINK_PARAM_TYPE_U32,
 			     BIT(DEVLINK_PARAM_CMODE_DRIVERINIT), NULL, NULL, validate),
 	DEVLINK_PARAM_DRIVER(PARAM_LOG_NUM, "log_num_mcg", DEVLINK_PARAM_TYPE_U32,
 			     BIT(DEVLINK_PARAM_CMODE_DRIVERINIT), NULL, NULL, validate),
+	DEVLINK_PARAM_DRIVER(PARAM_VF_GROUPS, "mcg_vf_groups", DEVLINK_PARAM_TYPE_U32,
+			     BIT(DEVLINK_PARAM_CMODE_RUNTIME), get_vf_limit, set_vf_limit,
+			     validate_vf_limit),
+	DEVLINK_PARAM_DRIVER(PARAM_VF_QPS, "mcg_vf_qps", DEVLINK_PARAM_TYPE_U32,
+			     BIT(DEVLINK_PARAM_CMODE_RUNTIME), get_vf_limit, set_vf_limit,
+			     validate_vf_limit),
 };
 
 static void set_values(struct mcg_card *card, struct mcg_shape shape)

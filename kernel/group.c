@@ -32,9 +32,29 @@ int mcg_group_load(struct mcg_table *table, const struct mcg_request *group,
 	return 0;
 }
 
-static bool is_high(u32 used, u32 capacity)
+/* How many of the group's joins, in its entry or waiting, are @request's function's others. */
+u32 mcg_group_count_others(struct mcg_table *table, const struct mcg_request *request,
+			   const struct mcg_cursor *at)
 {
-	return used * 100 >= capacity * MLX4_MCG_HIGH_WATER_PERCENT;
+	const struct mlx4_mgm *entry = at->box->buf;
+	struct mcg_waiter *waiter;
+	struct hlist_node *next;
+	u32 slot, qpn, count = 0;
+
+	if (!mlx4_is_master(table->dev))
+		return 0;
+	for (slot = 0; slot < mcg_entry_count(entry); slot++) {
+		qpn = mcg_entry_qpn(entry, slot);
+		count += qpn != request->qpn &&
+			 mcg_function_owning(table->dev, qpn) == request->function;
+	}
+	if (!mcg_request_is_ethernet(request))
+		return count;
+	mcg_for_each_waiter_on(table, waiter, next, at->head)
+		count += waiter->request.qpn != request->qpn &&
+			 waiter->request.function == request->function &&
+			 mcg_waiter_wants(waiter, request->gid);
+	return count;
 }
 
 void mcg_group_report_join(struct mcg_table *table, const struct mcg_request *request, u32 index)
@@ -42,12 +62,12 @@ void mcg_group_report_join(struct mcg_table *table, const struct mcg_request *re
 	struct mcg_place *place = &table->places[index];
 
 	mcg_report_attach(table->card, request, index, place->members);
-	if (!place->high_water && is_high(place->members, table->capacity)) {
+	if (!place->high_water && mcg_is_high(place->members, table->capacity)) {
 		place->high_water = true;
 		mcg_report_high_water(table->card, request, MLX4_MCG_SCOPE_GROUP, place->members,
 				      table->capacity);
 	}
-	if (!table->high_water && is_high(table->overflow_used, table->overflow)) {
+	if (!table->high_water && mcg_is_high(table->overflow_used, table->overflow)) {
 		table->high_water = true;
 		mcg_report_high_water(table->card, request, MLX4_MCG_SCOPE_TABLE,
 				      table->overflow_used, table->overflow);

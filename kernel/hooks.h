@@ -25,6 +25,19 @@ extern typeof(mlx4_cmd_cleanup) mcg_hook_cmd_cleanup;
 extern typeof(devl_lock) mcg_hook_recovery_lock;
 extern typeof(devl_unlock) mcg_hook_recovery_unlock;
 extern typeof(_dev_printk) mcg_hook_debug_line;
+extern typeof(_dev_err) mcg_hook_dev_err;
+extern typeof(_dev_warn) mcg_hook_dev_warn;
+extern typeof(_dev_info) mcg_hook_dev_info;
+extern typeof(_printk) mcg_hook_printk;
+extern typeof(mlx4_delete_all_resources_for_slave) mcg_hook_delete_resources;
+extern typeof(mlx4_PROMISC_wrapper) mcg_hook_promisc_wrapper;
+extern typeof(mlx4_INIT2RTR_QP_wrapper) mcg_hook_ready_to_receive_wrapper;
+
+extern typeof(__mlx4_cmd) mcg_stock_cmd;
+extern typeof(mlx4_alloc_cmd_mailbox) mcg_stock_alloc_mailbox;
+extern typeof(mlx4_flow_steer_promisc_add) mcg_stock_flow_promisc_add;
+extern typeof(mlx4_flow_steer_promisc_remove) mcg_stock_flow_promisc_remove;
+extern typeof(mlx4_multicast_detach) mcg_stock_multicast_detach;
 extern typeof(mlx4_multicast_attach) mcg_stock_multicast_attach;
 extern typeof(__mlx4_qp_free_icm) mcg_stock_qp_free_icm;
 

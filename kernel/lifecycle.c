@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Puts a card and its table together with their interfaces, and takes them apart. */
 #include "devlink.h"
+#include "flows.h"
 #include "lifecycle.h"
+#include "quota.h"
 #include "sysfs.h"
 #include "waiter.h"
 
@@ -12,6 +14,7 @@ int mcg_lifecycle_bind(struct mlx4_dev *dev)
 
 	if (IS_ERR(card))
 		return PTR_ERR(card);
+	mcg_quota_start(card);
 	err = mcg_devlink_add_params(card);
 	if (err)
 		goto err_card;
@@ -59,11 +62,39 @@ int mcg_lifecycle_start_table(struct mcg_card *card)
 	return 0;
 }
 
+/* The card works as well without the record. */
+void mcg_lifecycle_start_flows(struct mcg_card *card)
+{
+	struct mcg_flows *flows;
+
+	mcg_lifecycle_stop(card);
+	flows = mcg_flows_alloc(card);
+	if (!flows)
+		mlx4_warn(card->dev, "No memory to record flow rules: no group will be listed\n");
+	mutex_lock(&card->lock);
+	card->flows = flows;
+	mutex_unlock(&card->lock);
+}
+
+static void stop_flows(struct mcg_card *card)
+{
+	struct mcg_flows *flows = mcg_flows_lock(card);
+
+	xa_destroy(&card->mailboxes);
+	if (!flows)
+		return;
+	card->flows = NULL;
+	memset(card->default_rules, 0, sizeof(card->default_rules));
+	mutex_unlock(&card->lock);
+	mcg_flows_free(flows);
+}
+
 static struct mcg_table *take_table(struct mcg_card *card)
 {
 	struct mcg_receiver *receiver;
 	struct mcg_table *table;
 	unsigned long key;
+	int function;
 
 	mutex_lock(&card->lock);
 	table = card->table;
@@ -71,6 +102,8 @@ static struct mcg_table *take_table(struct mcg_card *card)
 		mcg_waiters_remove_all(table, receiver);
 		mcg_receiver_forget(table, receiver);
 	}
+	for (function = 0; function < MLX4_MFUNC_MAX; function++)
+		mcg_function_clear(card, function);
 	card->table = NULL;
 	mcg_card_changed(card);
 	mutex_unlock(&card->lock);
@@ -84,6 +117,8 @@ void mcg_lifecycle_stop(struct mcg_card *card)
 
 	card->late_error = 0;
 	mcg_card_withdraw(card);
+	stop_flows(card);
+	xa_destroy(&card->qp_ports);
 	table = take_table(card);
 	if (!table)
 		return;

@@ -8,6 +8,7 @@
 int mcg_lifecycle_bind(struct mlx4_dev *dev);
 void mcg_lifecycle_unbind(struct mcg_card *card);
 int mcg_lifecycle_start_table(struct mcg_card *card);
+void mcg_lifecycle_start_flows(struct mcg_card *card);
 void mcg_lifecycle_stop(struct mcg_card *card);
 
 #endif /* MCG_LIFECYCLE_H */

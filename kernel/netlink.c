@@ -7,12 +7,13 @@
 #include "firmware.h"
 #include "netlink.h"
 
-/* The largest entry's members, and ample room for the attributes around them. */
-#define GROUP_MESSAGE_BYTES	(sizeof(struct mlx4_mgm) + 256)
+#define EVENT_BYTES		(sizeof(struct mcg_match) + 256)
+/* The largest group's QPs, priorities and functions, and ample room for what is around them. */
+#define GROUP_MESSAGE_BYTES	(MLX4_MAX_QP_PER_MGM * (4 + 2 + 1) + EVENT_BYTES)
 
 struct group_dump {
 	struct mcg_card *card;
-	/* An entry's index, or a waiter's id. */
+	/* An entry's index, a waiter's id, a function, or a place in the history. */
 	unsigned long next;
 	bool with_qps;
 };
@@ -143,10 +144,9 @@ static int end_item(struct sk_buff *skb, struct netlink_callback *cb, void *head
 }
 
 /* Returns 1 after a message, 0 at the end, or an error. */
-typedef int (*put_next_fn)(struct sk_buff *skb, struct netlink_callback *cb,
-			   struct mcg_table *table);
+typedef int (*put_next_fn)(struct sk_buff *skb, struct netlink_callback *cb, struct mcg_card *card);
 
-static int put_next_group(struct sk_buff *skb, struct netlink_callback *cb, struct mcg_table *table)
+static int put_next_entry(struct sk_buff *skb, struct netlink_callback *cb, struct mcg_table *table)
 {
 	const struct mlx4_mgm *entry = table->entry_box->buf;
 	struct group_dump *dump = group_dump_of(cb);
@@ -168,36 +168,97 @@ static int put_next_group(struct sk_buff *skb, struct netlink_callback *cb, stru
 	return 0;
 }
 
-static int put_next_waiter(struct sk_buff *skb, struct netlink_callback *cb,
-			   struct mcg_table *table)
+static int put_next_flow(struct sk_buff *skb, struct netlink_callback *cb, struct mcg_flows *flows)
 {
 	struct group_dump *dump = group_dump_of(cb);
-	struct mcg_waiter *waiter;
+	struct mcg_flow *flow;
 	void *header;
 
-	waiter = xa_find(&table->waiters, &dump->next, ULONG_MAX, XA_PRESENT);
-	if (!waiter)
+	flow = xa_find(&flows->by_index, &dump->next, ULONG_MAX, XA_PRESENT);
+	if (!flow)
 		return 0;
-	header = begin_item(skb, cb, MLX4_MCG_CMD_GET_WAITING);
-	return end_item(skb, cb, header, !header || mcg_put_waiter(skb, waiter, dump->with_qps));
+	header = begin_item(skb, cb, MLX4_MCG_CMD_GET_GROUPS);
+	return end_item(skb, cb, header,
+			!header || mcg_put_flow(skb, flows->card, flow, dump->with_qps));
+}
+
+static int why_no_groups(const struct mcg_card *card)
+{
+	return card->facts.up ? -EOPNOTSUPP : -EAGAIN;
+}
+
+static int put_next_group(struct sk_buff *skb, struct netlink_callback *cb, struct mcg_card *card)
+{
+	cb->seq = card->generation;
+	if (card->table)
+		return put_next_entry(skb, cb, mcg_table_begin(card));
+	return card->flows ? put_next_flow(skb, cb, card->flows) : why_no_groups(card);
+}
+
+static int put_waiter(struct sk_buff *skb, struct netlink_callback *cb,
+		      const struct mcg_request *request, enum mlx4_mcg_state state)
+{
+	void *header = begin_item(skb, cb, MLX4_MCG_CMD_GET_WAITING);
+	struct group_dump *dump = group_dump_of(cb);
+
+	return end_item(skb, cb, header,
+			!header || mcg_put_waiter(skb, dump->card, request, state, dump->with_qps));
+}
+
+static int put_next_waiter(struct sk_buff *skb, struct netlink_callback *cb, struct mcg_card *card)
+{
+	unsigned long *next = &group_dump_of(cb)->next;
+	struct mcg_flow_waiter *refused;
+	struct mcg_waiter *waiter;
+
+	cb->seq = card->generation;
+	if (card->table) {
+		waiter = xa_find(&card->table->waiters, next, ULONG_MAX, XA_PRESENT);
+		return waiter ? put_waiter(skb, cb, &waiter->request, mcg_waiter_state(waiter)) : 0;
+	}
+	if (!card->flows)
+		return why_no_groups(card);
+	refused = xa_find(&card->flows->waiters, next, ULONG_MAX, XA_PRESENT);
+	if (!refused)
+		return 0;
+	return put_waiter(skb, cb, &refused->request, mcg_flow_waiter_state(card->flows, refused));
+}
+
+static int put_next_function(struct sk_buff *skb, struct netlink_callback *cb,
+			     struct mcg_card *card)
+{
+	unsigned long function = group_dump_of(cb)->next;
+	void *header;
+
+	if (!card->facts.vfs || function > card->facts.vfs)
+		return 0;
+	header = begin_item(skb, cb, MLX4_MCG_CMD_GET_FUNCTIONS);
+	return end_item(skb, cb, header, !header || mcg_put_function(skb, card, function));
+}
+
+static int put_next_refusal(struct sk_buff *skb, struct netlink_callback *cb, struct mcg_card *card)
+{
+	struct group_dump *dump = group_dump_of(cb);
+	struct mcg_refusal *refusal = mcg_history_at(&card->history, dump->next);
+	void *header;
+
+	if (!refusal)
+		return 0;
+	header = begin_item(skb, cb, MLX4_MCG_CMD_GET_REFUSALS);
+	return end_item(skb, cb, header,
+			!header || mcg_put_refusal(skb, card, refusal, dump->with_qps));
 }
 
 /* The lock is taken anew for each message, so a join waits for one read at most. */
 static int dump_items(struct sk_buff *skb, struct netlink_callback *cb, put_next_fn put_next)
 {
 	struct mcg_card *card = group_dump_of(cb)->card;
-	struct mcg_table *table;
 	int ret;
 
 	do {
 		if (mutex_lock_killable(&card->lock))
 			return -EINTR;
-		table = mcg_table_begin(card);
-		cb->seq = card->generation;
-		if (table)
-			ret = put_next(skb, cb, table);
-		else
-			ret = card->facts.up ? -EOPNOTSUPP : -EAGAIN;
+		ret = put_next(skb, cb, card);
 		mutex_unlock(&card->lock);
 		cond_resched();
 	} while (ret > 0);
@@ -214,20 +275,29 @@ static int dump_waiting(struct sk_buff *skb, struct netlink_callback *cb)
 	return dump_items(skb, cb, put_next_waiter);
 }
 
+static int dump_functions(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_items(skb, cb, put_next_function);
+}
+
+static int dump_refusals(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return dump_items(skb, cb, put_next_refusal);
+}
+
 void mcg_netlink_event(struct mcg_card *card, enum mlx4_mcg_cmd cmd,
-		       const struct mcg_request *request, const struct mcg_shortage *shortage,
-		       u32 used)
+		       const struct mcg_request *request, const struct mcg_shortage *shortage)
 {
 	struct sk_buff *skb;
 	void *header;
 
 	if (!genl_has_listeners(&family, &init_net, 0))
 		return;
-	skb = genlmsg_new(256, GFP_KERNEL);
+	skb = genlmsg_new(EVENT_BYTES, GFP_KERNEL);
 	if (!skb)
 		goto lost;
 	header = genlmsg_put(skb, 0, 0, &family, 0, cmd);
-	if (end_message(skb, header, !header || mcg_put_event(skb, card, request, shortage, used)))
+	if (end_message(skb, header, !header || mcg_put_event(skb, card, cmd, request, shortage)))
 		goto lost;
 	genlmsg_multicast(&family, skb, 0, 0, GFP_KERNEL);
 	return;
@@ -261,6 +331,18 @@ static const struct genl_ops ops[] = {
 		.cmd = MLX4_MCG_CMD_GET_WAITING,
 		.start = start_groups,
 		.dumpit = dump_waiting,
+		.done = done_groups,
+	},
+	{
+		.cmd = MLX4_MCG_CMD_GET_FUNCTIONS,
+		.start = start_groups,
+		.dumpit = dump_functions,
+		.done = done_groups,
+	},
+	{
+		.cmd = MLX4_MCG_CMD_GET_REFUSALS,
+		.start = start_groups,
+		.dumpit = dump_refusals,
 		.done = done_groups,
 	},
 };

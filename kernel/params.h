@@ -4,14 +4,17 @@
 
 #include <linux/types.h>
 
+struct device;
+
 /* The table's two dimensions. In a request, zero means unset. */
 struct mcg_shape {
 	int log_size;
 	int log_num;
 };
 
-extern struct mcg_shape mcg_param_shape;
 extern bool mcg_param_cache;
 extern bool mcg_param_full_filter;
+
+struct mcg_shape mcg_param_shape_of(const struct device *device);
 
 #endif /* MCG_PARAMS_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turning a QP's promiscuous mode on and off, and clearing up after a QP that is destroyed. */
+/* Turning a QP's promiscuous mode on and off, and clearing up after a QP or a VF that is gone. */
 #include <linux/bitmap.h>
 #include <linux/mlx4/cmd.h>
 
@@ -19,8 +19,10 @@ static void report_full(struct mcg_table *table, const struct mcg_receiver *rece
 			const struct mlx4_mgm *entry)
 {
 	struct mcg_shortage shortage = {
+		.cause = MLX4_MCG_CAUSE_GROUP_FULL,
 		.scope = MLX4_MCG_SCOPE_GROUP,
 		.index = index,
+		.used = table->capacity,
 		.capacity = table->capacity,
 	};
 	struct mcg_request request = {
@@ -28,6 +30,7 @@ static void report_full(struct mcg_table *table, const struct mcg_receiver *rece
 		.steer = receiver->steer,
 		.port = receiver->port,
 		.qpn = receiver->qpn,
+		.function = receiver->function,
 	};
 
 	memcpy(request.gid, entry->gid, sizeof(request.gid));
@@ -159,14 +162,14 @@ static void bury(struct mcg_table *table, struct mcg_receiver *receiver)
 {
 	int tries = MCG_LAST_CHANCE_TRIES, err;
 
-	mcg_waiters_remove_all(table, receiver);
 	do {
 		err = turn_off(table, receiver);
 	} while (err && !mcg_table_is_dead(table) && --tries);
 	if (err && !mcg_table_is_dead(table))
 		mcg_warn_ratelimited(table, "QP %06x is destroyed, but the card still steers to it (%d)\n",
 				     receiver->qpn, err);
-	mcg_receiver_forget(table, receiver);
+	if (!receiver->waiters)
+		mcg_receiver_forget(table, receiver);
 }
 
 /*
@@ -178,6 +181,7 @@ void mcg_promisc_bury_qp(struct mlx4_dev *dev, u32 qpn)
 	struct mcg_card *card = mcg_card_of(dev);
 	struct mcg_receiver *receiver;
 	struct mcg_table *table;
+	unsigned long key;
 
 	/* Nearly every QP has no record, and must not wait for the table. */
 	if (!mcg_receiver_of_qp(card, qpn))
@@ -185,7 +189,32 @@ void mcg_promisc_bury_qp(struct mlx4_dev *dev, u32 qpn)
 	table = mcg_table_lock(dev);
 	if (!table)
 		return;
-	while ((receiver = mcg_receiver_of_qp(card, qpn)))
+	mcg_for_each_receiver(table, key, receiver) {
+		if (receiver->qpn != qpn)
+			continue;
+		/* The resource tracker keeps the number until it has passed on each leave. */
+		if (!mlx4_is_master(dev))
+			mcg_waiters_remove_all(table, receiver);
 		bury(table, receiver);
+	}
+	mcg_table_unlock(table);
+}
+
+/* The resource tracker has undone its joins, but knows nothing of promiscuous QPs. */
+void mcg_promisc_bury_function(struct mlx4_dev *dev, u8 function)
+{
+	struct mcg_table *table = mcg_table_lock(dev);
+	struct mcg_receiver *receiver;
+	unsigned long key;
+
+	if (!table)
+		return;
+	mcg_for_each_receiver(table, key, receiver) {
+		if (receiver->function != function)
+			continue;
+		mcg_waiters_remove_all(table, receiver);
+		bury(table, receiver);
+	}
+	mcg_function_clear(table->card, function);
 	mcg_table_unlock(table);
 }

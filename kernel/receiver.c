@@ -14,6 +14,8 @@
 
 /* A QP's records are neighbours. */
 #define KEYS_PER_QP	(MLX4_MAX_PORTS * MLX4_NUM_STEERS)
+/* Each record costs every operation time. mlx4_en needs one for each port. */
+#define MAX_PER_VF	8
 
 static unsigned long key_of(u8 port, enum mlx4_steer_type steer, u32 qpn)
 {
@@ -35,24 +37,30 @@ struct mcg_receiver *mcg_receiver_find(struct mcg_table *table, u8 port,
 	return xa_load(&table->card->receivers, key_of(port, steer, qpn));
 }
 
-/* Makes the record if need be. mcg_receivers_tidy() frees one that stays unused. */
+/* Makes the record if need be, or returns NULL. mcg_receivers_tidy() frees an unused one. */
 struct mcg_receiver *mcg_receiver_get(struct mcg_table *table, u8 port,
 				      enum mlx4_steer_type steer, u32 qpn)
 {
 	struct mcg_receiver *receiver = mcg_receiver_find(table, port, steer, qpn);
+	u8 function;
 
 	if (receiver)
 		return receiver;
+	function = mcg_function_to_charge(table->dev, qpn);
+	if (mcg_is_vf(function) && table->card->functions[function].receivers >= MAX_PER_VF)
+		return NULL;
 	receiver = kzalloc(sizeof(*receiver), GFP_KERNEL);
 	if (!receiver)
 		return NULL;
 	receiver->qpn = qpn;
+	receiver->function = function;
 	receiver->port = port;
 	receiver->steer = steer;
 	if (xa_insert(&table->card->receivers, key_of(port, steer, qpn), receiver, GFP_KERNEL)) {
 		kfree(receiver);
 		return NULL;
 	}
+	table->card->functions[function].receivers++;
 	return receiver;
 }
 
@@ -60,6 +68,7 @@ void mcg_receiver_forget(struct mcg_table *table, struct mcg_receiver *receiver)
 {
 	lockdep_assert_held(&table->card->lock);
 	xa_erase(&table->card->receivers, key_of(receiver->port, receiver->steer, receiver->qpn));
+	table->card->functions[receiver->function].receivers--;
 	kvfree(receiver->listening);
 	kfree(receiver);
 }

@@ -7,6 +7,7 @@
 /* A QP that wants more of one port's unicast or multicast than its joins' slots bring. */
 struct mcg_receiver {
 	u32 qpn;
+	u8 function;
 	u8 port;
 	enum mlx4_steer_type steer;
 	bool promiscuous;

@@ -2,6 +2,8 @@
 /* Tells the operator what became of an attach or a detach. */
 #include <linux/log2.h>
 
+#include "function.h"
+#include "history.h"
 #include "mlx4_mcg_size.h"
 #include "netlink.h"
 #include "report.h"
@@ -26,9 +28,9 @@ void mcg_report_detach(struct mcg_card *card, const struct mcg_request *request,
 void mcg_report_high_water(struct mcg_card *card, const struct mcg_request *request,
 			   enum mlx4_mcg_scope scope, u32 used, u32 capacity)
 {
-	struct mcg_shortage level = { .scope = scope, .capacity = capacity };
+	struct mcg_shortage level = { .scope = scope, .used = used, .capacity = capacity };
 
-	mcg_netlink_event(card, MLX4_MCG_CMD_HIGH_WATER, request, &level, used);
+	mcg_netlink_event(card, MLX4_MCG_CMD_HIGH_WATER, request, &level);
 }
 
 static const char *larger_entry_advice(const struct mcg_facts *facts)
@@ -56,49 +58,107 @@ static const char *larger_table_advice(const struct mcg_facts *facts)
 	return "raise log_num_mcg";
 }
 
-static struct device *count_refusal(struct mcg_card *card, const struct mcg_request *request,
-				    enum mcg_refusal cause, int err)
+/* In the table, an Ethernet join is mlx4_en's, whichever process it runs in. */
+static struct task_struct *asker_of(const struct mcg_card *card, const struct mcg_request *request)
 {
-	card->refusals[cause]++;
-	trace_mlx4_mcg_refusal(card, request, cause, err);
-	return &card->dev->persist->pdev->dev;
+	if (current->flags & PF_KTHREAD || mcg_is_vf(request->function) ||
+	    (card->table && mcg_request_is_ethernet(request)))
+		return NULL;
+	return current;
 }
 
-/* Both lines begin as the stock driver's do, so that existing alerts still match. */
-void mcg_report_shortage(struct mcg_card *card, const struct mcg_request *request,
-			 const struct mcg_shortage *shortage)
+/* Returns whether the log has room for a line about it. */
+static bool mcg_count_refusal(struct mcg_card *card, const struct mcg_request *request,
+			      const struct mcg_shortage *shortage, int err)
+{
+	struct ratelimit_state *lines = mcg_is_vf(request->function) ? card->vf_lines :
+								       card->host_lines;
+
+	lockdep_assert_held(&card->lock);
+	card->refusals[shortage->cause]++;
+	card->functions[request->function].refusals++;
+	mcg_history_add(&card->history, request, shortage, asker_of(card, request));
+	trace_mlx4_mcg_refusal(card, request, shortage->cause, err);
+	return __ratelimit(&lines[shortage->cause]);
+}
+
+struct phrase {
+	char text[32];
+};
+
+static struct phrase whose_and_fate(const struct mcg_request *request, enum mlx4_mcg_state state)
 {
 	static const char * const fates[] = {
 		[MLX4_MCG_STATE_IN_TABLE] = "",
 		[MLX4_MCG_STATE_SPILLED] = ", now spilled",
 		[MLX4_MCG_STATE_DEAF] = ", now deaf",
 	};
-	bool of_slots = shortage->scope == MLX4_MCG_SCOPE_GROUP;
-	const char *fate = fates[shortage->state];
-	struct device *device;
+	struct phrase phrase;
 
-	device = count_refusal(card, request,
-			       of_slots ? MCG_REFUSED_GROUP_FULL : MCG_REFUSED_TABLE_FULL, -ENOMEM);
-	if (of_slots)
-		dev_err_ratelimited(device, "MGM at index %x is full: group %pI6c has %u QPs, QP %06x refused%s; %s\n",
-				    shortage->index, request->gid, shortage->capacity,
-				    request->qpn, fate, larger_entry_advice(&card->facts));
+	if (mcg_is_vf(request->function))
+		snprintf(phrase.text, sizeof(phrase.text), " for VF %d%s",
+			 mcg_vf_number(request->function), fates[state]);
 	else
-		dev_err_ratelimited(device, "No AMGM entries left: the table of %u entries is full, group %pI6c refused%s; %s\n",
-				    card->facts.entries, request->gid, fate,
-				    larger_table_advice(&card->facts));
-	mcg_netlink_event(card, of_slots ? MLX4_MCG_CMD_GROUP_FULL : MLX4_MCG_CMD_TABLE_FULL,
-			  request, shortage, shortage->capacity);
+		snprintf(phrase.text, sizeof(phrase.text), "%s", fates[state]);
+	return phrase;
+}
+
+/* A full entry or table begins its line as the stock driver does, so that alerts still match. */
+static void log_shortage(struct mcg_card *card, const struct mcg_request *request,
+			 const struct mcg_shortage *shortage)
+{
+	struct phrase end = whose_and_fate(request, shortage->state);
+	struct mlx4_dev *dev = card->dev;
+	const u8 *gid = request->gid;
+
+	if (shortage->inferred && shortage->scope == MLX4_MCG_SCOPE_GROUP)
+		mlx4_err(dev, "Flow match is full (inferred): group %pI6c has %u QPs, QP %06x refused%s; the firmware sets this limit\n",
+			 gid, shortage->used, request->qpn, end.text);
+	else if (shortage->inferred)
+		mlx4_err(dev, "Flow table is full (inferred): %u of %u entries in use, group %pI6c refused%s; the firmware sets this limit\n",
+			 shortage->used, shortage->capacity, gid, end.text);
+	else if (shortage->cause == MLX4_MCG_CAUSE_GROUP_FULL)
+		mlx4_err(dev, "MGM at index %x is full: group %pI6c has %u QPs, QP %06x refused%s; %s\n",
+			 shortage->index, gid, shortage->capacity, request->qpn, end.text,
+			 larger_entry_advice(&card->facts));
+	else if (shortage->cause == MLX4_MCG_CAUSE_TABLE_FULL)
+		mlx4_err(dev, "No AMGM entries left: the table of %u entries is full, group %pI6c refused%s; %s\n",
+			 card->facts.entries, gid, end.text, larger_table_advice(&card->facts));
+	else if (shortage->cause == MLX4_MCG_CAUSE_HOST_RESERVE)
+		mlx4_err(dev, "No AMGM entries left: the table of %u entries is full but for the host's reserve, group %pI6c refused%s; %s\n",
+			 card->facts.entries, gid, end.text, larger_table_advice(&card->facts));
+	else
+		mlx4_warn(dev, "Limit %s=%u reached: group %pI6c, QP %06x refused%s\n",
+			  shortage->cause == MLX4_MCG_CAUSE_VF_QPS ? "mcg_vf_qps" : "mcg_vf_groups",
+			  shortage->capacity, gid, request->qpn, end.text);
+}
+
+void mcg_report_shortage(struct mcg_card *card, const struct mcg_request *request,
+			 const struct mcg_shortage *shortage)
+{
+	static const enum mlx4_mcg_cmd events[MCG_CAUSE_COUNT] = {
+		[MLX4_MCG_CAUSE_GROUP_FULL] = MLX4_MCG_CMD_GROUP_FULL,
+		[MLX4_MCG_CAUSE_TABLE_FULL] = MLX4_MCG_CMD_TABLE_FULL,
+		[MLX4_MCG_CAUSE_HOST_RESERVE] = MLX4_MCG_CMD_TABLE_FULL,
+		[MLX4_MCG_CAUSE_VF_GROUPS] = MLX4_MCG_CMD_VF_LIMIT,
+		[MLX4_MCG_CAUSE_VF_QPS] = MLX4_MCG_CMD_VF_LIMIT,
+	};
+
+	if (mcg_count_refusal(card, request, shortage, -ENOMEM))
+		log_shortage(card, request, shortage);
+	mcg_netlink_event(card, events[shortage->cause], request, shortage);
 }
 
 void mcg_report_failure(struct mcg_card *card, const struct mcg_request *request, bool corrupt,
 			int err)
 {
-	struct device *device;
+	struct phrase end = whose_and_fate(request, MLX4_MCG_STATE_IN_TABLE);
+	struct mcg_shortage failure = {
+		.cause = corrupt ? MLX4_MCG_CAUSE_CORRUPT : MLX4_MCG_CAUSE_FIRMWARE,
+	};
 
-	device = count_refusal(card, request, corrupt ? MCG_REFUSED_CORRUPT : MCG_REFUSED_FIRMWARE,
-			       err);
-	dev_err_ratelimited(device, "Attach of QP %06x to group %pI6c failed: %s (%d), not a capacity limit\n",
-			    request->qpn, request->gid,
-			    corrupt ? "corrupt entry" : "firmware error", err);
+	if (mcg_count_refusal(card, request, &failure, err))
+		mlx4_err(card->dev, "Attach of QP %06x to group %pI6c failed%s: %s (%d), not a capacity limit\n",
+			 request->qpn, request->gid, end.text,
+			 corrupt ? "corrupt entry" : "firmware error", err);
 }

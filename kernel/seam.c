@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Our side of seam.h: the hooks, then the replacements. */
+/* Our side of seam.h, for the life of the module and of each card. */
 #include <linux/mlx4/cmd.h>
-#include <linux/mlx4/qp.h>
 
-#include "attach.h"
 #include "compat.h"
 #include "devlink.h"
+#include "function.h"
 #include "hooks.h"
 #include "lifecycle.h"
 #include "netlink.h"
-#include "promisc.h"
 #include "recovery.h"
 #include "sizing.h"
 
@@ -124,8 +122,12 @@ int mcg_hook_init_mcg_table(struct mlx4_dev *dev)
 	int err;
 
 	err = mlx4_init_mcg_table(dev);
-	if (err || dev->caps.steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED)
+	if (err)
 		return err;
+	if (dev->caps.steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED) {
+		mcg_lifecycle_start_flows(mcg_card_of(dev));
+		return 0;
+	}
 	err = mcg_lifecycle_start_table(mcg_card_of(dev));
 	if (err)
 		mlx4_cleanup_mcg_table(dev);
@@ -153,7 +155,8 @@ int mcg_hook_register_device(struct mlx4_dev *dev)
 
 	if (card->late_error)
 		return card->late_error;
-	mcg_card_announce(card);
+	if (mcg_card_announce(card))
+		mcg_functions_check_room(card);
 	return mlx4_register_device(dev);
 }
 
@@ -168,90 +171,4 @@ void mcg_hook_cmd_cleanup(struct mlx4_dev *dev, int mask)
 {
 	mcg_lifecycle_stop(mcg_card_of(dev));
 	mlx4_cmd_cleanup(dev, mask);
-}
-
-/* fw.c prints the number of PDs as "Max QP/MCG". sizing.c logs the true line instead. */
-void mcg_hook_debug_line(const char *level, const struct device *device, const char *format, ...)
-{
-	struct va_format line = { .fmt = format };
-	va_list args;
-
-	if (str_has_prefix(format, "Max QP/MCG"))
-		return;
-	va_start(args, format);
-	line.va = &args;
-	_dev_printk(level, device, "%pV", &line);
-	va_end(args);
-}
-
-static struct mcg_request request_for(const struct mlx4_qp *qp, const u8 *gid,
-				      enum mlx4_protocol prot, enum mlx4_steer_type steer,
-				      bool block_loopback)
-{
-	struct mcg_request request = {
-		.prot = prot,
-		.steer = steer,
-		/* Only an Ethernet GID holds its port. */
-		.port = prot == MLX4_PROT_ETH ? gid[5] : 0,
-		.qpn = qp->qpn & MGM_QPN_MASK,
-		.block_loopback = block_loopback,
-	};
-
-	memcpy(request.gid, gid, sizeof(request.gid));
-	return request;
-}
-
-int mlx4_qp_attach_common(struct mlx4_dev *dev, struct mlx4_qp *qp, u8 gid[16],
-			  int block_loopback, enum mlx4_protocol prot, enum mlx4_steer_type steer)
-{
-	struct mcg_request request = request_for(qp, gid, prot, steer, block_loopback);
-
-	return mcg_attach(dev, &request);
-}
-
-int mlx4_qp_detach_common(struct mlx4_dev *dev, struct mlx4_qp *qp, u8 gid[16],
-			  enum mlx4_protocol prot, enum mlx4_steer_type steer)
-{
-	struct mcg_request request = request_for(qp, gid, prot, steer, false);
-
-	return mcg_detach(dev, &request);
-}
-
-/* The stock function drops an InfiniBand attach's port on its way to the table. */
-int mlx4_multicast_attach(struct mlx4_dev *dev, struct mlx4_qp *qp, u8 gid[16], u8 port,
-			  int block_loopback, enum mlx4_protocol prot, u64 *reg_id)
-{
-	struct mcg_request request = request_for(qp, gid, prot, MLX4_MC_STEER, block_loopback);
-
-	if (prot == MLX4_PROT_ETH || mlx4_is_mfunc(dev) ||
-	    dev->caps.steering_mode == MLX4_STEERING_MODE_DEVICE_MANAGED)
-		return mcg_stock_multicast_attach(dev, qp, gid, port, block_loopback, prot, reg_id);
-	request.port = port;
-	return mcg_attach(dev, &request);
-}
-
-int mcg_hook_add_promisc_qp(struct mlx4_dev *dev, u8 port, enum mlx4_steer_type steer, u32 qpn)
-{
-	return mcg_promisc_set(dev, port, steer, qpn, true);
-}
-
-int mcg_hook_remove_promisc_qp(struct mlx4_dev *dev, u8 port, enum mlx4_steer_type steer, u32 qpn)
-{
-	return mcg_promisc_set(dev, port, steer, qpn, false);
-}
-
-/* The end of every QP, a VF's too, as its host sees it. */
-void __mlx4_qp_free_icm(struct mlx4_dev *dev, int qpn)
-{
-	mcg_promisc_bury_qp(dev, qpn);
-	mcg_stock_qp_free_icm(dev, qpn);
-}
-
-int mlx4_SET_MCAST_FLTR(struct mlx4_dev *dev, u8 port, u64 mac, u64 clear, u8 mode)
-{
-	/* In A0 nothing stands behind the filter. Under SR-IOV the host ignores the command. */
-	if (mcg_param_full_filter || mlx4_is_mfunc(dev) || port < 1 || port > MLX4_MAX_PORTS ||
-	    dev->caps.steering_mode == MLX4_STEERING_MODE_A0)
-		return mcg_stock_set_mcast_fltr(dev, port, mac, clear, mode);
-	return mcg_filter_set(&mcg_card_of(dev)->filters[port - 1], mac, clear, mode);
 }

@@ -11,6 +11,23 @@
 
 #include "mcg_features.h"
 
+/* In the files that carry out a VF's commands. */
+#ifdef MCG_SEAM_LOG
+#define _dev_err			mcg_hook_dev_err
+#define _dev_warn			mcg_hook_dev_warn
+#define _dev_info			mcg_hook_dev_info
+#ifdef MCG_HAVE_DEV_PRINTK_INDEX
+#define _printk				mcg_hook_printk
+#else
+#define printk				mcg_hook_printk
+#endif
+#endif
+
+/* Where a VF is reset. */
+#ifdef MCG_SEAM_RESET
+#define mlx4_delete_all_resources_for_slave mcg_hook_delete_resources
+#endif
+
 #ifdef MCG_SEAM_MAIN
 /* Once for the module. */
 #define __pci_register_driver		mcg_hook_register_driver
@@ -56,9 +73,22 @@
 #endif
 
 /*
- * Below, seam.c replaces each weak function, and reaches the stock one through
- * its alias. The exports stay here, with their CRCs.
+ * Below, seam_*.c replace each weak function, and reach the stock one through
+ * its alias. The exports stay here, with their CRCs. One that is only watched
+ * still does all of its own work, so it needs no fingerprint.
  */
+#ifdef MCG_SEAM_CMD
+#define mlx4_PROMISC_wrapper		mcg_hook_promisc_wrapper
+#define mlx4_INIT2RTR_QP_wrapper	mcg_hook_ready_to_receive_wrapper
+#pragma weak __mlx4_cmd /* watched */
+#pragma weak mlx4_alloc_cmd_mailbox /* watched */
+#ifndef __GENKSYMS__
+#include "mlx4.h"
+typeof(__mlx4_cmd) mcg_stock_cmd __alias(__mlx4_cmd);
+typeof(mlx4_alloc_cmd_mailbox) mcg_stock_alloc_mailbox __alias(mlx4_alloc_cmd_mailbox);
+#endif
+#endif
+
 #ifdef MCG_SEAM_QP
 #pragma weak __mlx4_qp_free_icm
 #ifndef __GENKSYMS__
@@ -76,13 +106,21 @@ typeof(mlx4_SET_MCAST_FLTR) mcg_stock_set_mcast_fltr __alias(mlx4_SET_MCAST_FLTR
 #endif
 
 #ifdef MCG_SEAM_MCG
+#pragma weak mlx4_flow_steer_promisc_add
+#pragma weak mlx4_flow_steer_promisc_remove
 #pragma weak mlx4_multicast_attach
+#pragma weak mlx4_multicast_detach
 #pragma weak mlx4_qp_attach_common
 #pragma weak mlx4_qp_detach_common
 #ifndef __GENKSYMS__
 #include "mlx4.h"
 #include "hooks_promisc.h"
 typeof(mlx4_multicast_attach) mcg_stock_multicast_attach __alias(mlx4_multicast_attach);
+typeof(mlx4_multicast_detach) mcg_stock_multicast_detach __alias(mlx4_multicast_detach);
+typeof(mlx4_flow_steer_promisc_add) mcg_stock_flow_promisc_add
+	__alias(mlx4_flow_steer_promisc_add);
+typeof(mlx4_flow_steer_promisc_remove) mcg_stock_flow_promisc_remove
+	__alias(mlx4_flow_steer_promisc_remove);
 
 /*
  * These two are static, so a plain rename would take their definitions along. The

@@ -44,11 +44,21 @@ static void report_no_room(struct mcg_table *table, const struct mcg_request *re
 			   const struct mcg_waiter *waiter)
 {
 	struct mcg_shortage shortage = {
-		.scope = index < 0 ? MLX4_MCG_SCOPE_TABLE : MLX4_MCG_SCOPE_GROUP,
+		.cause = MLX4_MCG_CAUSE_GROUP_FULL,
+		.scope = MLX4_MCG_SCOPE_GROUP,
 		.index = index,
-		.capacity = index < 0 ? table->overflow : table->capacity,
+		.used = table->capacity,
+		.capacity = table->capacity,
 	};
 
+	if (index < 0) {
+		bool reserved = mcg_is_vf(request->function) && !mcg_table_is_full(table, MCG_HOST);
+
+		shortage.cause = reserved ? MLX4_MCG_CAUSE_HOST_RESERVE : MLX4_MCG_CAUSE_TABLE_FULL;
+		shortage.scope = MLX4_MCG_SCOPE_TABLE;
+		shortage.capacity = table->overflow - (reserved ? table->host_reserve : 0);
+		shortage.used = shortage.capacity;
+	}
 	if (waiter) {
 		shortage.state = mcg_waiter_state(waiter);
 		shortage.spilled = mcg_waiters_spilled(table);
@@ -99,6 +109,7 @@ static bool evict(struct mcg_table *table, u32 index)
 		return false;
 	memcpy(victim.gid, entry->gid, sizeof(victim.gid));
 	victim.qpn = mcg_entry_qpn(entry, 0);
+	victim.function = mcg_function_to_charge(table->dev, victim.qpn);
 	victim.block_loopback = mcg_entry_blocks_loopback(entry, 0);
 
 	waiter = mcg_table_hash(table, &victim, &head) ? NULL : spill(table, &victim, head);
@@ -129,7 +140,9 @@ bool mcg_spill_make_room(struct mcg_table *table, const struct mcg_request *requ
 {
 	u32 index;
 
-	if (may_spill(table, request))
+	/* With the host's reserve in use, one entry more would not be enough for a VF. */
+	if (may_spill(table, request) ||
+	    table->overflow_used > mcg_table_overflow_for(table, request->function))
 		return false;
 	for (index = 0; index < mcg_table_entries(table); index++) {
 		/* Emptying another chain's head frees nothing that this group can use. */
@@ -168,8 +181,8 @@ void mcg_spill_settle(struct mcg_table *table, int head)
 		waiter = mcg_waiter_for_head(table, head);
 	if (waiter)
 		promote(table, waiter);
-	while (!mcg_table_is_full(table) && (waiter = mcg_waiter_for_overflow(table)) &&
-	       promote(table, waiter))
+	while ((waiter = mcg_waiter_for_overflow(table)) &&
+	       !mcg_table_is_full(table, waiter->request.function) && promote(table, waiter))
 		cond_resched();
 	mcg_receivers_tidy(table);
 }

@@ -4,6 +4,8 @@
 
 #include "table.h"
 
+#define HOST_RESERVE	64
+
 static struct mlx4_cmd_mailbox *new_mailbox(struct mlx4_dev *dev)
 {
 	struct mlx4_cmd_mailbox *box = mlx4_alloc_cmd_mailbox(dev);
@@ -18,7 +20,7 @@ void mcg_table_free(struct mcg_table *table)
 	mlx4_free_cmd_mailbox(table->dev, table->hash_box);
 	mlx4_free_cmd_mailbox(table->dev, table->neighbour_box);
 	mlx4_free_cmd_mailbox(table->dev, table->entry_box);
-	kfree(table->groups_by_size);
+	mcg_fullness_destroy(&table->fullness);
 	kvfree(table->places);
 	kvfree(table);
 }
@@ -36,24 +38,22 @@ struct mcg_table *mcg_table_alloc(struct mcg_card *card)
 	table->capacity = dev->caps.num_qp_per_mgm;
 	table->heads = dev->caps.num_mgms;
 	table->overflow = dev->caps.num_amgms;
+	if (mlx4_is_master(dev))
+		table->host_reserve = min_t(u32, HOST_RESERVE, table->overflow / 8);
 	xa_init_flags(&table->waiters, XA_FLAGS_ALLOC);
 	hash_init(table->waiters_by_head);
 
 	table->places = kvcalloc(mcg_table_entries(table), sizeof(*table->places), GFP_KERNEL);
-	table->groups_by_size = kcalloc(table->capacity + 1, sizeof(*table->groups_by_size),
-					GFP_KERNEL);
 	table->entry_box = new_mailbox(dev);
 	table->neighbour_box = new_mailbox(dev);
 	table->hash_box = new_mailbox(dev);
-	if (!table->places || !table->groups_by_size || !table->entry_box ||
-	    !table->neighbour_box || !table->hash_box) {
+	if (!table->places || !table->entry_box || !table->neighbour_box || !table->hash_box ||
+	    mcg_fullness_init(&table->fullness, table->capacity)) {
 		mcg_table_free(table);
 		return NULL;
 	}
 
-	if (mcg_param_cache && mlx4_is_mfunc(dev))
-		mlx4_info(dev, "mcg_cache is ignored under SR-IOV\n");
-	else if (mcg_param_cache && mcg_cache_start(&table->cache))
+	if (mcg_param_cache && mcg_cache_start(&table->cache))
 		mlx4_warn(dev, "No memory for the MCG cache; running without it\n");
 	return table;
 }
@@ -89,7 +89,7 @@ struct mcg_table *mcg_table_lock(struct mlx4_dev *dev)
 void mcg_table_unlock(struct mcg_table *table)
 {
 	/* Taken here, so that a change that was rolled back leaves no peak. */
-	table->fullest_peak = max(table->fullest_peak, table->fullest);
+	mcg_fullness_note_peak(&table->fullness);
 	mutex_unlock(&table->card->lock);
 }
 
@@ -101,10 +101,7 @@ void mcg_table_count(struct mcg_table *table, u32 index, const struct mlx4_mgm *
 	u32 members = entry ? mcg_entry_count(entry) : 0;
 
 	lockdep_assert_held(&table->card->lock);
-	if (place->members)
-		table->groups_by_size[place->members]--;
-	if (members)
-		table->groups_by_size[members]++;
+	mcg_fullness_move(&table->fullness, place->members, members);
 	WRITE_ONCE(*used, *used + !!members - !!place->members);
 	if (members) {
 		place->members = members;
@@ -114,13 +111,9 @@ void mcg_table_count(struct mcg_table *table, u32 index, const struct mlx4_mgm *
 		*place = (struct mcg_place){};
 	}
 
-	table->fullest = max(table->fullest, members);
-	while (table->fullest && !table->groups_by_size[table->fullest])
-		table->fullest--;
-
-	if (members * 100 < table->capacity * MLX4_MCG_LOW_WATER_PERCENT)
+	if (mcg_is_low(members, table->capacity))
 		place->high_water = false;
-	if (table->overflow_used * 100 < table->overflow * MLX4_MCG_LOW_WATER_PERCENT)
+	if (mcg_is_low(table->overflow_used, table->overflow))
 		table->high_water = false;
 }
 

@@ -6,7 +6,8 @@
 
 #include "cache.h"
 #include "card.h"
-#include "request.h"
+#include "fullness.h"
+#include "function.h"
 
 /* What the driver remembers of each entry, so that counting never asks the card. */
 struct mcg_place {
@@ -36,16 +37,17 @@ struct mcg_table {
 	u32 capacity;
 	u32 heads;
 	u32 overflow;
+	/* The last overflow entries, which no VF gets. */
+	u32 host_reserve;
 
 	struct mcg_place *places;
-	/* How many groups have each number of members, from 1 to capacity. */
-	u32 *groups_by_size;
 	/* devlink reads these two without the lock. */
 	u32 heads_used;
 	u32 overflow_used;
-	u32 fullest;
-	u32 fullest_peak;
+	struct mcg_fullness fullness;
 	bool high_water;
+	/* A detach has failed for good, so an entry may hold a QP that nobody knows of. */
+	bool has_strays;
 
 	/* Kept, so that a detach cannot fail for want of memory. */
 	struct mlx4_cmd_mailbox *entry_box;
@@ -76,9 +78,15 @@ void mcg_table_count(struct mcg_table *table, u32 index, const struct mlx4_mgm *
 int mcg_table_take_overflow(struct mcg_table *table);
 void mcg_table_free_overflow(struct mcg_table *table, u32 index);
 
-static inline bool mcg_table_is_full(const struct mcg_table *table)
+/* The overflow entries that may be in use after @function has taken one. */
+static inline u32 mcg_table_overflow_for(const struct mcg_table *table, u8 function)
 {
-	return table->overflow_used >= table->overflow;
+	return table->overflow - (mcg_is_vf(function) ? table->host_reserve : 0);
+}
+
+static inline bool mcg_table_is_full(const struct mcg_table *table, u8 function)
+{
+	return table->overflow_used >= mcg_table_overflow_for(table, function);
 }
 
 /* The card has been reset, and its table is lost. */

@@ -10,17 +10,21 @@
 #include "card.h"
 #include "request.h"
 
-TRACE_DEFINE_ENUM(MCG_REFUSED_GROUP_FULL);
-TRACE_DEFINE_ENUM(MCG_REFUSED_TABLE_FULL);
-TRACE_DEFINE_ENUM(MCG_REFUSED_FIRMWARE);
-TRACE_DEFINE_ENUM(MCG_REFUSED_CORRUPT);
+TRACE_DEFINE_ENUM(MLX4_MCG_CAUSE_GROUP_FULL);
+TRACE_DEFINE_ENUM(MLX4_MCG_CAUSE_TABLE_FULL);
+TRACE_DEFINE_ENUM(MLX4_MCG_CAUSE_FIRMWARE);
+TRACE_DEFINE_ENUM(MLX4_MCG_CAUSE_CORRUPT);
+TRACE_DEFINE_ENUM(MLX4_MCG_CAUSE_VF_GROUPS);
+TRACE_DEFINE_ENUM(MLX4_MCG_CAUSE_VF_QPS);
+TRACE_DEFINE_ENUM(MLX4_MCG_CAUSE_HOST_RESERVE);
 
 #define MCG_TRACE_REQUEST_FIELDS		\
 	__array(char, device, 32)		\
 	__array(u8, gid, MCG_GID_BYTES)		\
 	__field(u32, qpn)			\
 	__field(u8, protocol)			\
-	__field(u8, port)
+	__field(u8, port)			\
+	__field(u8, function)
 
 #define MCG_TRACE_ASSIGN_REQUEST()						\
 	do {									\
@@ -29,6 +33,7 @@ TRACE_DEFINE_ENUM(MCG_REFUSED_CORRUPT);
 		__entry->qpn = request->qpn;					\
 		__entry->protocol = request->prot;				\
 		__entry->port = request->port;					\
+		__entry->function = request->function;				\
 	} while (0)
 
 DECLARE_EVENT_CLASS(mlx4_mcg_change,
@@ -45,9 +50,9 @@ DECLARE_EVENT_CLASS(mlx4_mcg_change,
 		__entry->index = index;
 		__entry->members = members;
 	),
-	TP_printk("device=%s gid=%pI6c qpn=%u protocol=%u port=%u index=%u members=%u",
+	TP_printk("device=%s gid=%pI6c qpn=%u protocol=%u port=%u index=%u members=%u function=%u",
 		  __entry->device, __entry->gid, __entry->qpn, __entry->protocol, __entry->port,
-		  __entry->index, __entry->members)
+		  __entry->index, __entry->members, __entry->function)
 );
 
 DEFINE_EVENT(mlx4_mcg_change, mlx4_mcg_attach,
@@ -64,7 +69,7 @@ DEFINE_EVENT(mlx4_mcg_change, mlx4_mcg_detach,
 
 TRACE_EVENT(mlx4_mcg_refusal,
 	TP_PROTO(const struct mcg_card *card, const struct mcg_request *request,
-		 enum mcg_refusal cause, int err),
+		 enum mlx4_mcg_cause cause, int err),
 	TP_ARGS(card, request, cause, err),
 	TP_STRUCT__entry(
 		MCG_TRACE_REQUEST_FIELDS
@@ -76,14 +81,17 @@ TRACE_EVENT(mlx4_mcg_refusal,
 		__entry->cause = cause;
 		__entry->err = err;
 	),
-	TP_printk("device=%s gid=%pI6c qpn=%u protocol=%u port=%u cause=%s err=%d",
+	TP_printk("device=%s gid=%pI6c qpn=%u protocol=%u port=%u cause=%s err=%d function=%u",
 		  __entry->device, __entry->gid, __entry->qpn, __entry->protocol, __entry->port,
 		  __print_symbolic(__entry->cause,
-				   { MCG_REFUSED_GROUP_FULL, "group-full" },
-				   { MCG_REFUSED_TABLE_FULL, "table-full" },
-				   { MCG_REFUSED_FIRMWARE, "firmware" },
-				   { MCG_REFUSED_CORRUPT, "corrupt" }),
-		  __entry->err)
+				   { MLX4_MCG_CAUSE_GROUP_FULL, "group-full" },
+				   { MLX4_MCG_CAUSE_TABLE_FULL, "table-full" },
+				   { MLX4_MCG_CAUSE_FIRMWARE, "firmware" },
+				   { MLX4_MCG_CAUSE_CORRUPT, "corrupt" },
+				   { MLX4_MCG_CAUSE_VF_GROUPS, "vf-groups" },
+				   { MLX4_MCG_CAUSE_VF_QPS, "vf-qps" },
+				   { MLX4_MCG_CAUSE_HOST_RESERVE, "host-reserve" }),
+		  __entry->err, __entry->function)
 );
 
 #endif /* MCG_TRACE_H */

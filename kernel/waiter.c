@@ -4,21 +4,31 @@
 
 /* About 5 MiB of records. A join beyond them is refused and forgotten. */
 #define MAX_WAITERS	65536
+#define MAX_VF_WAITERS	(MAX_WAITERS - MAX_WAITERS / 8)
 
 #define ENTRYLESS	XA_MARK_1
-/* These go first, since each brings its QP all of the port's stray unicast. */
-#define ENTRYLESS_UNICAST XA_MARK_2
+#define ENTRYLESS_FIRST	XA_MARK_2
+
+/*
+ * A spilled unicast address brings its QP all of the port's stray unicast. Under
+ * SR-IOV there is none, and the host's joins can use entries that a VF's cannot.
+ */
+static bool goes_first(const struct mcg_table *table, const struct mcg_request *request)
+{
+	return mlx4_is_master(table->dev) ? !mcg_is_vf(request->function) :
+					    mcg_request_is_unicast(request);
+}
 
 void mcg_waiter_set_entryless(struct mcg_table *table, struct mcg_waiter *waiter, bool entryless)
 {
-	bool unicast = mcg_request_is_unicast(&waiter->request);
+	bool first = goes_first(table, &waiter->request);
 
 	waiter->receiver->entryless += entryless - waiter->entryless;
 	waiter->entryless = entryless;
 	xa_clear_mark(&table->waiters, waiter->id, ENTRYLESS);
-	xa_clear_mark(&table->waiters, waiter->id, ENTRYLESS_UNICAST);
+	xa_clear_mark(&table->waiters, waiter->id, ENTRYLESS_FIRST);
 	if (entryless)
-		xa_set_mark(&table->waiters, waiter->id, unicast ? ENTRYLESS_UNICAST : ENTRYLESS);
+		xa_set_mark(&table->waiters, waiter->id, first ? ENTRYLESS_FIRST : ENTRYLESS);
 	mcg_card_changed(table->card);
 }
 
@@ -40,6 +50,7 @@ struct mcg_waiter *mcg_waiter_find(struct mcg_table *table, const struct mcg_req
 struct mcg_waiter *mcg_waiter_add(struct mcg_table *table, const struct mcg_request *request,
 				  u32 head, bool entryless)
 {
+	u32 last_id = (mcg_is_vf(request->function) ? MAX_VF_WAITERS : MAX_WAITERS) - 1;
 	struct mcg_waiter *waiter = mcg_waiter_find(table, request, head);
 
 	if (waiter)
@@ -50,8 +61,8 @@ struct mcg_waiter *mcg_waiter_add(struct mcg_table *table, const struct mcg_requ
 	waiter->request = *request;
 	waiter->head = head;
 	waiter->receiver = mcg_receiver_get(table, request->port, request->steer, request->qpn);
-	if (!waiter->receiver || xa_alloc(&table->waiters, &waiter->id, waiter,
-					  XA_LIMIT(0, MAX_WAITERS - 1), GFP_KERNEL)) {
+	if (!waiter->receiver ||
+	    xa_alloc(&table->waiters, &waiter->id, waiter, XA_LIMIT(0, last_id), GFP_KERNEL)) {
 		kfree(waiter);
 		return NULL;
 	}
@@ -101,10 +112,10 @@ struct mcg_waiter *mcg_waiter_for_head(struct mcg_table *table, u32 head)
 /* Who is next for an overflow entry. */
 struct mcg_waiter *mcg_waiter_for_overflow(struct mcg_table *table)
 {
-	unsigned long unicast = 0, multicast = 0;
+	unsigned long first = 0, other = 0;
 
-	return xa_find(&table->waiters, &unicast, ULONG_MAX, ENTRYLESS_UNICAST) ?:
-	       xa_find(&table->waiters, &multicast, ULONG_MAX, ENTRYLESS);
+	return xa_find(&table->waiters, &first, ULONG_MAX, ENTRYLESS_FIRST) ?:
+	       xa_find(&table->waiters, &other, ULONG_MAX, ENTRYLESS);
 }
 
 /* The other waiters are deaf. */

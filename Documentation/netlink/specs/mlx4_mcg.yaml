@@ -41,6 +41,17 @@ definitions:
     type: enum
     name-prefix: mlx4-mcg-state-
     entries: [in-table, spilled, deaf]
+  -
+    name: cause
+    type: enum
+    name-prefix: mlx4-mcg-cause-
+    entries: [group-full, table-full, firmware, corrupt, vf-groups, vf-qps, host-reserve]
+  -
+    name: rule-type
+    type: enum
+    name-prefix: mlx4-mcg-rule-
+    entries: [regular, all-default, unicast-default, multicast-default, mirror-received,
+              mirror-sent, unicast-sniffer, multicast-sniffer]
 
 attribute-sets:
   -
@@ -247,6 +258,152 @@ attribute-sets:
         name: filter-bypassed
         type: flag
         doc: There are too many addresses for the port's multicast filter.
+      -
+        name: function
+        type: u32
+        doc: 0 is the host, and n + 1 is VF n.
+      -
+        name: member-functions
+        type: binary
+        sub-type: u8
+        doc: The function of each member, or 255 if its QP no longer exists.
+      -
+        name: vfs
+        type: u32
+        doc: VFs that are enabled.
+      -
+        name: vf-groups
+        type: u32
+        doc: mcg_vf_groups. 0 is no limit.
+      -
+        name: vf-qps
+        type: u32
+        doc: mcg_vf_qps. 0 is no limit.
+      -
+        name: host-reserve
+        type: u32
+        doc: The last overflow entries, which no VF gets.
+      -
+        name: refused-vf-groups
+        type: u64
+      -
+        name: refused-vf-qps
+        type: u64
+      -
+        name: refused-host-reserve
+        type: u64
+      -
+        name: ports
+        type: u32
+        doc: The function's ports. Bit 0 is port 1.
+      -
+        name: groups
+        type: u32
+      -
+        name: memberships
+        type: u32
+        doc: In DMFS these are rules.
+      -
+        name: refused
+        type: u64
+        doc: Refusals for any cause.
+      -
+        name: promisc-denied
+        type: u32
+        doc: The ports on which the function has asked for all unicast, in vain.
+      -
+        name: cause
+        type: u32
+        enum: cause
+      -
+        name: time
+        type: u64
+        doc: Of the last repeat, in nanoseconds of CLOCK_REALTIME.
+      -
+        name: pid
+        type: u32
+        doc: In the initial PID namespace.
+      -
+        name: comm
+        type: string
+        doc: The process's name, which may hold any bytes.
+      -
+        name: match
+        type: nest
+        nested-attributes: match
+      -
+        name: member-priorities
+        type: binary
+        sub-type: u16
+        doc: The priority of each member's rule. The lowest wins.
+      -
+        name: inferred
+        type: flag
+        doc: The cause comes from the driver's count, not from the card.
+      -
+        name: missed
+        type: u32
+        doc: Rules in force that there was no memory to record.
+  -
+    name: match
+    name-prefix: mlx4-mcg-m-
+    doc: |
+      What a flow rule matches, from the outermost header inwards. A binary
+      attribute holds a value and then its mask, both in network byte order.
+    attributes:
+      -
+        name: rule-type
+        type: u32
+        enum: rule-type
+      -
+        name: dst-mac
+        type: binary
+      -
+        name: src-mac
+        type: binary
+      -
+        name: ether-type
+        type: binary
+      -
+        name: vlan
+        type: binary
+      -
+        name: dst-gid
+        type: binary
+      -
+        name: dst-qpn
+        type: binary
+      -
+        name: ipv4
+        type: flag
+      -
+        name: dst-ip
+        type: binary
+      -
+        name: src-ip
+        type: binary
+      -
+        name: tcp
+        type: flag
+      -
+        name: udp
+        type: flag
+      -
+        name: dst-port
+        type: binary
+      -
+        name: src-port
+        type: binary
+      -
+        name: vxlan
+        type: flag
+      -
+        name: vni
+        type: binary
+      -
+        name: more
+        type: flag
+        doc: The rule goes on in a way that is not described.
   -
     name: ethernet-port
     subset-of: mlx4-mcg
@@ -305,6 +462,16 @@ operations:
             - spilled
             - deaf
             - ethernet-port
+            - vfs
+            - vf-groups
+            - vf-qps
+            - host-reserve
+            - refused-vf-groups
+            - refused-vf-qps
+            - refused-host-reserve
+            - groups
+            - memberships
+            - missed
       dump:
         reply: *summary
     -
@@ -322,6 +489,9 @@ operations:
             - unicast
             - member-count
             - members
+            - member-functions
+            - match
+            - member-priorities
     -
       name: group-full
       doc: An attach was refused, because the group has no free slot.
@@ -341,9 +511,13 @@ operations:
           - state
           - spilled
           - deaf
+          - function
+          - cause
+          - match
+          - inferred
     -
       name: table-full
-      doc: An attach was refused, because the table has no free overflow entry.
+      doc: An attach was refused, because the table has no overflow entry that the function may take.
       attribute-set: mlx4-mcg
       mcgrp: events
       event: *event
@@ -367,6 +541,52 @@ operations:
             - unicast
             - state
             - qpn
+            - function
+    -
+      name: get-functions
+      doc: On a host with VFs, one message for the host and one for each VF.
+      attribute-set: mlx4-mcg
+      dump:
+        request: *by-device
+        reply:
+          attributes:
+            - function
+            - ports
+            - groups
+            - memberships
+            - refused
+            - promisc-denied
+    -
+      name: get-refusals
+      doc: The last refusals, newest first. Repeats share a message.
+      attribute-set: mlx4-mcg
+      dump:
+        request: *by-device
+        reply:
+          attributes:
+            - gid
+            - protocol
+            - port
+            - unicast
+            - qpn
+            - scope
+            - used
+            - capacity
+            - state
+            - function
+            - refused
+            - cause
+            - time
+            - pid
+            - comm
+            - match
+            - inferred
+    -
+      name: vf-limit
+      doc: An attach was refused, because the VF is at mcg_vf_groups or mcg_vf_qps.
+      attribute-set: mlx4-mcg
+      mcgrp: events
+      event: *event
 
 mcast-groups:
   list:

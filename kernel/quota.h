@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MCG_QUOTA_H
+#define MCG_QUOTA_H
+
+#include "card.h"
+
+void mcg_quota_start(struct mcg_card *card);
+bool mcg_quota_admits(struct mcg_card *card, const struct mcg_request *request, u32 others);
+
+#endif /* MCG_QUOTA_H */
