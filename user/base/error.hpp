@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <stdexcept>
+#include <fmt/core.h>
+
 #include <string>
 #include <string_view>
+#include <system_error>
 
 namespace mcg {
 
@@ -19,6 +21,20 @@ class Error : public std::runtime_error {
 public:
     Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
 
+    template <typename... Values>
+    static Error failed(fmt::format_string<const Values&...> message, const Values&... values) {
+        return {ErrorKind::failed, fmt::format(message, values...)};
+    }
+    template <typename... Values>
+    static Error bad_input(fmt::format_string<const Values&...> message, const Values&... values) {
+        return {ErrorKind::bad_input, fmt::format(message, values...)};
+    }
+    template <typename... Values>
+    static Error unavailable(fmt::format_string<const Values&...> message,
+                             const Values&... values) {
+        return {ErrorKind::unavailable, fmt::format(message, values...)};
+    }
+
     ErrorKind kind() const { return kind_; }
 
 private:
@@ -26,9 +42,14 @@ private:
 };
 
 // The C library's text for an errno value. Safe in any thread.
-std::string errno_text(int error_number);
+inline std::string errno_text(int error_number) {
+    return std::generic_category().message(error_number);
+}
 
 // "CALL failed: CAUSE. ADVICE", where the advice is a sentence that says what to do.
-Error call_failed(ErrorKind kind, std::string_view call, int error_number, std::string_view advice);
+inline Error call_failed(ErrorKind kind, std::string_view call, int error_number,
+                         std::string_view advice) {
+    return {kind, fmt::format("{} failed: {}. {}", call, errno_text(error_number), advice)};
+}
 
 }  // namespace mcg

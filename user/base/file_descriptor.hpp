@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <utility>
@@ -29,7 +30,17 @@ public:
     int get() const { return fd_; }
     explicit operator bool() const { return fd_ >= 0; }
     // What is left, if that can be read and is within 64 MiB.
-    std::optional<std::string> read_all() const;
+    std::optional<std::string> read_all() const {
+        constexpr std::size_t kLongest = 64 << 20;
+        std::string content;
+        std::array<char, 4096> chunk{};
+        ssize_t got = -1;
+        while (*this && content.size() < kLongest &&
+               (got = read(fd_, chunk.data(), chunk.size())) > 0) {
+            content.append(chunk.data(), got);
+        }
+        return got == 0 ? std::optional(std::move(content)) : std::nullopt;
+    }
 
 private:
     int fd_ = -1;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/line_reader.hpp"
 
-#include <fmt/core.h>
 #include <unicode/ucnv.h>
 
 #include <algorithm>
@@ -26,9 +25,8 @@ public:
         from_.adoptInstead(ucnv_open(name != nullptr ? name : "UTF-8", &status));
         to_.adoptInstead(ucnv_open("UTF-8", &status));
         if (U_FAILURE(status) != 0) {
-            throw Error(
-                ErrorKind::unavailable,
-                fmt::format("ucnv_open failed: {}. Install ICU's data.", u_errorName(status)));
+            throw Error::unavailable("ucnv_open failed: {}. Install ICU's data.",
+                                     u_errorName(status));
         }
     }
 
@@ -61,10 +59,10 @@ std::size_t pass_whole_lines(const std::string& name, const std::string& text, s
     for (std::size_t start = 0;;) {
         const std::size_t length = std::strcspn(text.c_str() + start, "\r\n");
         if (length > kLongestLine) {
-            throw Error(ErrorKind::bad_input,
-                        fmt::format("line {} of {} is longer than the limit of 1 MiB. Is it a log? "
-                                    "If so, shorten its lines: cut -b 1-4096",
-                                    lines + 1, name));
+            throw Error::bad_input(
+                "line {} of {} is longer than the limit of 1 MiB. Is it a log? If so, shorten its "
+                "lines: cut -b 1-4096",
+                lines + 1, name);
         }
         // CRLF is one line end, and so is the CRCRLF of a file that was converted twice.
         const std::size_t after = text.find_first_not_of('\r', start + length);
@@ -109,11 +107,10 @@ void read_lines(const std::string& name, const ByteSource& next, const LineSink&
         add(unended.empty() ? "" : "\n");
     }
     if (lines == 0 && !head.empty()) {
-        throw Error(
-            ErrorKind::bad_input,
-            fmt::format("{} is binary, not a log or a conf file. Unpack a compressed log first "
-                        "(zcat FILE | mcgtool doctor -), and read a journal with journalctl -k.",
-                        name));
+        throw Error::bad_input(
+            "{} is binary, not a log or a conf file. Unpack a compressed log first (zcat FILE | "
+            "mcgtool doctor -), and read a journal with journalctl -k.",
+            name);
     }
 }
 

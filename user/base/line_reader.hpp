@@ -19,4 +19,9 @@ using LineSink = std::function<void(std::string_view line, std::uint64_t number)
 // limit throw bad_input.
 void read_lines(const std::string& name, const ByteSource& next, const LineSink& sink);
 
+// As read_lines(), but each line is given as its reader saw it: without what terminals, editors,
+// mail, HTML and syslog add, and with the lines inside a quoted string taken out. These keep the
+// number of the line that held them.
+void read_pasted_lines(const std::string& name, const ByteSource& next, const LineSink& sink);
+
 }  // namespace mcg

@@ -11,13 +11,24 @@
 
 namespace mcg {
 
+// The views are valid during the call.
 struct PhraseMatch {
-    std::size_t phrase;  // its index
+    static constexpr std::size_t kMark = SIZE_MAX;
+
+    std::size_t phrase;  // its index, or kMark
     std::vector<std::string> fields;
     std::string before;      // the text that leads up to it, squeezed like the fields
-    std::string_view lines;  // the lines that it stands in; valid during the call
-    std::size_t offset;
+    std::string_view lines;  // the lines that it stands in
+    std::string_view lead;   // what those have before it
+    std::string_view rest;   // the text from its start, for some lines
+    std::size_t offset;      // in the whole stream
 };
+
+std::string squeezed(std::string_view text);
+// Matches the text as a phrase would.
+std::string literal_pattern(std::string_view text);
+// In this pattern, "~" is a place where a terminal or a mailer may have broken the line.
+std::string wrappable(const std::string& pattern);
 
 // Messages to look for, each compiled to a regular expression.
 //
@@ -34,11 +45,12 @@ struct PhraseMatch {
 // Where several phrases start at the same place, the first one listed is reported.
 class Phrases {
 public:
-    explicit Phrases(const std::vector<std::string_view>& phrases);
+    // Each match of `marks` is reported too, before any phrase that starts there.
+    explicit Phrases(const std::vector<std::string_view>& phrases, const std::string& marks = "$.");
 
     // Reports those that start between the two offsets.
     void search(std::string_view text, std::size_t from, std::size_t to,
-                const std::function<void(const PhraseMatch&)>& report) const;
+                const std::function<void(PhraseMatch&)>& report) const;
 
 private:
     struct Phrase {
@@ -46,6 +58,7 @@ private:
         Regex whole;
     };
     std::vector<Phrase> phrases_;
+    Regex marks_;
     Regex openings_;
 };
 
@@ -57,14 +70,11 @@ public:
     PhraseScanner(const Phrases& phrases, Sink sink) : phrases_(phrases), sink_(std::move(sink)) {}
 
     void add_line(std::string_view line, std::uint64_t number);
-    // Scans what is left. Further lines start afresh.
-    void finish();
+    // Scans what has been added so far.
+    void finish() { scan(window_.size()); }
 
 private:
-    struct LineStart {
-        std::size_t offset;
-        std::uint64_t number;
-    };
+    using LineStart = std::pair<std::size_t, std::uint64_t>;  // an offset and a number
 
     void scan(std::size_t end);
     std::vector<LineStart>::iterator line_at(std::size_t offset);
@@ -72,6 +82,7 @@ private:
     const Phrases& phrases_;
     Sink sink_;
     std::string window_;
+    std::size_t dropped_ = 0;
     std::size_t scanned_ = 0;
     std::vector<LineStart> line_starts_;
 };

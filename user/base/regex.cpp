@@ -52,15 +52,6 @@ std::optional<Regex::Match> Regex::find(std::string_view text, std::size_t from)
     return match;
 }
 
-std::vector<Regex::Match> Regex::find_all(std::string_view text) const {
-    std::vector<Match> all;
-    for (auto match = find(text); match && !match->front().empty();) {
-        const std::string_view whole = all.emplace_back(std::move(*match)).front();
-        match = find(text, whole.data() + whole.size() - text.data());
-    }
-    return all;
-}
-
 std::string Regex::replace(std::string_view text,
                            const std::function<std::string(const Match&)>& replacement) const {
     std::string result;

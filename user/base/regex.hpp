@@ -27,8 +27,6 @@ public:
 
     bool occurs_in(std::string_view text) const;
     std::optional<Match> find(std::string_view text, std::size_t from = 0) const;
-    // Up to the first empty one.
-    std::vector<Match> find_all(std::string_view text) const;
     std::string replace(std::string_view text,
                         const std::function<std::string(const Match&)>& replacement) const;
     // In the replacement, \1 stands for the first group.

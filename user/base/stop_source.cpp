@@ -4,9 +4,8 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
+#include <array>
 #include <cerrno>
-
-#include "base/error.hpp"
 
 namespace mcg {
 
@@ -36,10 +35,17 @@ void StopSource::acknowledge() const {
 }
 
 bool StopSource::wait_for(std::chrono::milliseconds timeout) const {
-    const auto ms = timeout.count() > 0 ? timeout.count() : 0;
-    const timespec limit{ms / 1000, ms % 1000 * 1'000'000};
     pollfd watched{fd(), POLLIN, 0};
-    return ppoll(&watched, 1, &limit, nullptr) > 0;
+    return poll(&watched, 1, static_cast<int>(std::max<long>(timeout.count(), 0))) > 0;
+}
+
+bool StopSource::await(int descriptor, short events, std::chrono::milliseconds timeout) const {
+    std::array<pollfd, 2> watched{{{fd(), POLLIN}, {descriptor, events}}};
+    poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
+    if (watched[0].revents != 0) {
+        throw Interruption();
+    }
+    return watched[1].revents != 0;
 }
 
 }  // namespace mcg

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/strings.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <charconv>
+#include <cmath>
 #include <numeric>
 
 namespace mcg {
@@ -48,12 +51,13 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-    std::string joined;
-    for (const std::string& piece : pieces) {
-        joined += &piece == pieces.data() ? "" : separator;
-        joined += piece;
+    return fmt::format("{}", fmt::join(pieces, separator));
+}
+
+void remember(std::vector<std::string>& known, const std::string& text, std::size_t most) {
+    if (known.size() < most && !includes(known, text)) {
+        known.push_back(text);
     }
-    return joined;
 }
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
@@ -79,6 +83,26 @@ std::optional<std::string> nearest_word(std::string_view word,
         }
     }
     return nearest;
+}
+
+std::string count_text(std::uint64_t number, std::string_view singular, std::string_view plural) {
+    const std::string many = plural.empty() ? fmt::format("{}s", singular) : std::string(plural);
+    return fmt::format("{} {}", number, number == 1 ? singular : many);
+}
+
+std::string scaled_text(double number, double step, std::initializer_list<const char*> units) {
+    const auto* unit = units.begin();
+    while (number >= step - 0.5 && unit + 1 != units.end()) {
+        number /= step;
+        ++unit;
+    }
+    const bool whole = number == std::floor(number) || number >= 99.95;
+    const int decimals = whole ? 0 : number >= 9.995 ? 1 : 2;
+    return fmt::format("{:.{}f} {}", number, decimals, *unit);
+}
+
+std::string bytes_text(std::uint64_t number) {
+    return scaled_text(static_cast<double>(number), 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
 }
 
 }  // namespace mcg

@@ -18,11 +18,9 @@
 namespace mcg {
 namespace {
 
-pid_t spawn_with_output(std::vector<std::string> arguments, int output) {
-    std::vector<char*> argv(arguments.size() + 1);
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-        argv[i] = arguments[i].data();
-    }
+pid_t spawn_with_output(const std::vector<std::string>& arguments, int output) {
+    auto argv = transformed(arguments, [](auto& word) { return const_cast<char*>(word.c_str()); });
+    argv.push_back(nullptr);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/initramfs.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <tuple>
@@ -88,9 +87,8 @@ void Initramfs::rebuild() const {
     const std::string shown = join(command, " ");
     const auto program = find_program(command[0]);
     if (!program) {
-        throw Error(ErrorKind::unavailable,
-                    fmt::format("{} is not installed. Rebuild {} with the tool that made it.",
-                                command[0], image_));
+        throw Error::unavailable("{} is not installed. Rebuild {} with the tool that made it.",
+                                 command[0], image_);
     }
     command[0] = *program;
     const auto stamp = [this] {
@@ -102,17 +100,15 @@ void Initramfs::rebuild() const {
     const ProgramResult result = run_program(command, std::chrono::minutes(20));
     if (!result.succeeded) {
         const auto lines = split(result.output, "\n");
-        throw Error(ErrorKind::failed,
-                    fmt::format("'{}' {}{}{}. Run it again by hand before the next boot.", shown,
-                                result.ending, lines.empty() ? "" : ": ",
-                                lines.empty() ? "" : lines.back()));
+        throw Error::failed("'{}' {}{}{}. Run it again by hand before the next boot.", shown,
+                            result.ending, lines.empty() ? "" : ": ",
+                            lines.empty() ? "" : lines.back());
     }
     if (stamp() == before) {
-        throw Error(ErrorKind::failed,
-                    fmt::format("'{}' succeeded and left {} as it was. Check that /boot is "
-                                "writable, and that update-initramfs.conf does not say "
-                                "update_initramfs=no.",
-                                shown, image_));
+        throw Error::failed(
+            "'{}' succeeded and left {} as it was. Check that /boot is writable, and that "
+            "update-initramfs.conf does not say update_initramfs=no.",
+            shown, image_);
     }
 }
 

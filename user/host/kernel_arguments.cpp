@@ -38,18 +38,16 @@ std::string KernelArgument::text() const {
 
 std::string with_underscores(std::string_view name) {
     std::string plain(name);
-    std::replace(plain.begin(), plain.end(), '-', '_');
+    std::ranges::replace(plain, '-', '_');
     return plain;
 }
 
 std::vector<KernelArgument> split_kernel_arguments(std::string_view text) {
     static const Regex word(R"((?:[^\s\v"]|"[^"]*"?)+)");
     std::vector<KernelArgument> arguments;
-    for (const Regex::Match& match : word.find_all(text)) {
-        if (match[0] == "--") {
-            break;
-        }
-        arguments.push_back(unquoted_argument(match[0]));
+    for (auto match = word.find(text); match && match->front() != "--"; match = word.find(text)) {
+        arguments.push_back(unquoted_argument(match->front()));
+        text.remove_prefix(match->front().end() - text.begin());
     }
     return arguments;
 }

@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cerrno>
-#include <utility>
 
 #include "base/regex.hpp"
 #include "base/strings.hpp"
@@ -16,13 +15,9 @@ namespace mcg {
 KernelLog::KernelLog()
     : fd_(open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC)), error_(fd_ ? 0 : errno) {}
 
-void KernelLog::skip_to_end() {
-    lseek(fd(), 0, SEEK_END);
-}
-
 std::optional<std::string> KernelLog::next() {
     // PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;MESSAGE. Above priority 7, the kernel did not write it.
-    static const Regex record(R"(^[0-7],\d+,(\d+)[^;]*;(.*))");
+    static const Regex record(R"(^(\d+),\d+,(\d+)[^;]*;(.*))");
     std::array<char, 8192> buffer;
     while (fd_) {
         const ssize_t size = read(fd(), buffer.data(), buffer.size());
@@ -33,16 +28,18 @@ std::optional<std::string> KernelLog::next() {
         if (size <= 0) {
             break;
         }
-        if (const auto match = record.find({buffer.data(), static_cast<std::size_t>(size)})) {
-            const std::uint64_t time = parse_unsigned(match->at(1)).value_or(0);
-            return fmt::format("[{}.{:06}] {}", time / 1'000'000, time % 1'000'000, match->at(2));
+        const auto match = record.find({buffer.data(), static_cast<std::size_t>(size)});
+        if (!match) {
+            continue;
+        }
+        const std::uint64_t priority = parse_unsigned(match->at(1)).value_or(0);
+        if (priority <= 7 || match->at(3).starts_with("mcgtool: ")) {
+            level_ = static_cast<int>(priority % 8);
+            const std::uint64_t time = parse_unsigned(match->at(2)).value_or(0);
+            return fmt::format("[{}.{:06}] {}", time / 1'000'000, time % 1'000'000, match->at(3));
         }
     }
     return std::nullopt;
-}
-
-bool KernelLog::take_overrun() {
-    return std::exchange(overrun_, false);
 }
 
 }  // namespace mcg

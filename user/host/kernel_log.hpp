@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/file_descriptor.hpp"
 
@@ -17,16 +16,20 @@ public:
     // The errno from opening it, or 0.
     int error() const { return error_; }
     int fd() const { return fd_.get(); }
-    void skip_to_end();
+    void skip_to_end() const { lseek(fd(), 0, SEEK_END); }
 
-    // The next message as dmesg prints it, without waiting. What user space wrote is left out.
+    // The next message as dmesg prints it, without waiting. Of what user space wrote, only
+    // mcgtool's own lines are given.
     std::optional<std::string> next();
+    // Of that message: 3 is an error.
+    int level() const { return level_; }
     // Whether messages were overwritten unread since the last call.
-    bool take_overrun();
+    bool take_overrun() { return std::exchange(overrun_, false); }
 
 private:
     FileDescriptor fd_;
     int error_;
+    int level_ = 0;
     bool overrun_ = false;
 };
 

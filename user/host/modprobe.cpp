@@ -2,17 +2,15 @@
 #include "host/modprobe.hpp"
 
 #include <libkmod.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <new>
-
-#include "base/strings.hpp"
 
 namespace mcg {
 namespace {
@@ -95,8 +93,7 @@ std::vector<std::string> modprobe_files(const Sysfs& root, std::string_view with
     std::vector<std::string> files;
     for (const auto& [name, path] : by_name) {
         // A link to /dev/null has done its job by hiding its namesakes.
-        struct stat status {};
-        if (stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+        if (std::error_code gone; std::filesystem::is_regular_file(path, gone)) {
             files.push_back(path);
         }
     }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/netlink.hpp"
 
-#include <fmt/core.h>
 #include <linux/sock_diag.h>
 #include <netlink/attr.h>
 #include <netlink/genl/genl.h>
@@ -15,6 +14,7 @@
 #include <new>
 
 #include "base/error.hpp"
+#include "base/strings.hpp"
 
 namespace mcg {
 namespace {
@@ -42,12 +42,8 @@ Attributes::Attributes(std::string_view bytes) {
 }
 
 std::optional<std::string_view> Attributes::bytes(int type) const {
-    for (const auto& [each, payload] : attributes_) {
-        if (each == type) {
-            return payload;
-        }
-    }
-    return std::nullopt;
+    const auto found = std::ranges::find(attributes_, type, &Attribute::first);
+    return found != attributes_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 std::optional<std::string> Attributes::text(int type) const {
@@ -70,12 +66,8 @@ std::vector<Attributes> Attributes::nests(int type) const {
 
 std::vector<Attributes> Attributes::entries(int type) const {
     const Attributes table(bytes(type).value_or(""));
-    std::vector<Attributes> all;
-    all.reserve(table.attributes_.size());
-    for (const auto& entry : table.attributes_) {
-        all.emplace_back(entry.second);
-    }
-    return all;
+    return transformed(table.attributes_,
+                       [](const auto& entry) { return Attributes(entry.second); });
 }
 
 NetlinkRequest::NetlinkRequest(int type, int flags)
@@ -97,6 +89,11 @@ NetlinkRequest NetlinkRequest::with(int type, std::uint32_t number) && {
 
 NetlinkRequest NetlinkRequest::with(int type, const std::string& text) && {
     check_allocated(nla_put_string(get(), type, text.c_str()) >= 0);
+    return std::move(*this);
+}
+
+NetlinkRequest NetlinkRequest::with_byte(int type, std::uint8_t number) && {
+    check_allocated(nla_put_u8(get(), type, number) >= 0);
     return std::move(*this);
 }
 
@@ -131,9 +128,8 @@ NetlinkSocket::NetlinkSocket(int protocol)
     : socket_(nl_socket_alloc(), nl_socket_free), buffer_(kLargestDatagram, '\0') {
     check_allocated(socket_ != nullptr);
     if (const int error = nl_connect(socket_.get(), protocol); error < 0) {
-        throw Error(ErrorKind::unavailable,
-                    fmt::format("nl_connect failed: {}. Check that this process may use netlink.",
-                                nl_geterror(error)));
+        throw Error::unavailable("nl_connect failed: {}. Check that this process may use netlink.",
+                                 nl_geterror(error));
     }
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -46,7 +45,8 @@ public:
     std::vector<Attributes> entries(int type) const;
 
 private:
-    std::vector<std::pair<int, std::string_view>> attributes_;
+    using Attribute = std::pair<int, std::string_view>;  // its type and its payload
+    std::vector<Attribute> attributes_;
 };
 
 class NetlinkRequest {
@@ -56,6 +56,7 @@ public:
 
     NetlinkRequest with(int type, std::uint32_t number) &&;
     NetlinkRequest with(int type, const std::string& text) &&;
+    NetlinkRequest with_byte(int type, std::uint8_t number) &&;
 
     nl_msg* get() const { return message_.get(); }
 

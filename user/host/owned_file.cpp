@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <utility>
 
 #include "base/error.hpp"
 #include "host/sysfs.hpp"
@@ -42,9 +41,6 @@ void write_durably(int fd, std::string_view content, const std::string& path) {
 }
 
 }  // namespace
-
-OwnedFile::OwnedFile(std::string directory, std::string name)
-    : directory_(std::move(directory)), name_(std::move(name)) {}
 
 std::optional<std::string> OwnedFile::read() const {
     errno = EFBIG;  // the one failure that no system call reports

@@ -13,7 +13,8 @@ namespace mcg {
 // leaves either the old content or the new. Failures throw unavailable.
 class OwnedFile {
 public:
-    OwnedFile(std::string directory, std::string name);
+    OwnedFile(std::string directory, std::string name)
+        : directory_(std::move(directory)), name_(std::move(name)) {}
 
     std::string path() const { return directory_ + "/" + name_; }
     // Absent if there is no such file.

@@ -5,7 +5,6 @@
 #include <linux/netlink.h>
 #include <rdma/rdma_netlink.h>
 
-#include "host/netlink.hpp"
 #include "host/sysfs.hpp"
 
 namespace mcg {
@@ -43,10 +42,13 @@ void name_processes(QpOwners& owners) {
 }  // namespace
 
 std::string QpOwner::text() const {
-    if (pid) {
-        return fmt::format("{}[{}]", process.value_or("?"), *pid);
+    const std::string name = pid      ? fmt::format("{}[{}]", process.value_or("?"), *pid)
+                             : kernel ? "[" + *kernel + "]"
+                                      : "";
+    if (vf) {
+        return fmt::format("VF {}{}{}", *vf, name.empty() ? "" : " ", name);
     }
-    return kernel ? "[" + *kernel + "]" : "unknown owner";
+    return name.empty() ? "unknown owner" : name;
 }
 
 void parse_qp_owners(const Attributes& attributes, QpOwners& owners) {

@@ -15,9 +15,10 @@ struct QpOwner {
     std::optional<std::uint32_t> pid;
     std::optional<std::string> process;
     std::optional<std::string> kernel;
+    std::optional<std::uint32_t> vf;  // as "ip link" numbers it; absent for the host
 
     bool operator==(const QpOwner&) const = default;
-    // "feed[4711]" or "[ib_ipoib]", as ps and rdma write them.
+    // "feed[4711]" or "[ib_ipoib]", as ps and rdma write them, after "VF 1" if so.
     std::string text() const;
 };
 

@@ -2,6 +2,7 @@
 #include "host/sysfs.hpp"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -31,6 +32,13 @@ std::optional<std::uint64_t> Sysfs::number(const std::string& file) const {
     return parse_unsigned(text(file).value_or(""));
 }
 
+std::optional<std::uint64_t> Sysfs::memory(const std::string& file, const std::string& name) const {
+    std::uint64_t kibibytes = 0;
+    const bool found =
+        RE2::PartialMatch(text(file).value_or(""), "\\b" + name + R"(: *(\d+))", &kibibytes);
+    return found ? std::optional(kibibytes * 1024) : std::nullopt;
+}
+
 std::string Sysfs::link_name(const std::string& link) const {
     std::error_code absent;
     return std::filesystem::read_symlink(path(link), absent).filename();
@@ -43,7 +51,7 @@ std::vector<std::string> Sysfs::names_in(const std::string& directory) const {
          each.increment(gone)) {
         names.push_back(each->path().filename());
     }
-    std::sort(names.begin(), names.end());
+    std::ranges::sort(names);
     return names;
 }
 

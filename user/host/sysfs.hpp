@@ -23,6 +23,8 @@ public:
     // Without the final newline.
     std::optional<std::string> text(const std::string& file) const;
     std::optional<std::uint64_t> number(const std::string& file) const;
+    // In bytes, from a line such as "Rss: 12 kB".
+    std::optional<std::uint64_t> memory(const std::string& file, const std::string& name) const;
     // The last component of a symbolic link's target, or "".
     std::string link_name(const std::string& link) const;
     // Sorted.

@@ -40,10 +40,6 @@ Driver driver_of_version(std::string_view version) {
     return dotted ? Driver::vendor : Driver::stock;
 }
 
-bool is_mlx4_part(std::uint64_t id) {
-    return (id >= 0x1002 && id <= 0x1010) || (id >= 0x6340 && id <= 0x676e);
-}
-
 bool Card::is_tunable() const {
     return (driver == Driver::ours || driver == Driver::stock) && !is_dmfs() && !virtual_function;
 }
@@ -64,13 +60,32 @@ std::optional<std::uint64_t> Card::guaranteed_groups() const {
 }
 
 std::optional<unsigned> Card::requested_size() const {
-    if (asked_log_size || !stock_parameter) {
+    if (asked_log_size || !stock_parameter || unanswered) {
         return asked_log_size;
     }
     return requested_log_size(std::nullopt, stock_parameter);
 }
 
+std::vector<std::pair<Cause, std::uint64_t>> Card::refusal_counts() const {
+    std::vector<std::pair<Cause, std::uint64_t>> counts;
+    if (occupancy) {
+        counts = {{Cause::group_full, occupancy->refused_group_full},
+                  {Cause::table_full, occupancy->refused_table_full},
+                  {Cause::firmware, occupancy->refused_firmware},
+                  {Cause::corrupt, occupancy->refused_corrupt}};
+    }
+    if (vf_limits) {
+        counts.insert(counts.end(), {{Cause::vf_groups, vf_limits->refused_groups},
+                                     {Cause::vf_qps, vf_limits->refused_qps},
+                                     {Cause::host_reserve, vf_limits->refused_reserve}});
+    }
+    return counts;
+}
+
 std::optional<double> Card::table_fill() const {
+    if (occupancy && occupancy->flows) {
+        return percent_of(occupancy->groups(), num_entries.value_or(0));
+    }
     return occupancy ? percent_of(occupancy->overflow_used, occupancy->overflow) : std::nullopt;
 }
 
@@ -79,21 +94,24 @@ std::optional<double> Card::fullest_group_fill() const {
 }
 
 std::string Card::why_opaque() const {
+    if (!up) {
+        return device.is_unbound() ? "No driver runs the card: run 'mcgtool doctor'."
+                                   : "The card is down: run 'mcgtool doctor'.";
+    }
     if (driver == Driver::other) {
         return "This is not an mlx4 card, and verbs tells only its limits.";
     }
     if (virtual_function) {
         return "This is a virtual function: the table is the host's.";
     }
-    if (is_dmfs()) {
-        return "In DMFS the firmware owns the table and does not show it.";
+    if (is_dmfs() && driver == Driver::ours && !unanswered) {
+        return "In DMFS the firmware owns the table, and this driver has no record of it.";
     }
     if (driver != Driver::ours) {
         return "The " + std::string(to_string(driver)) +
                " driver does not show its table. The mlx4-mcg driver does.";
     }
-    return "The driver gave no answer: the card is down, or this is not the host's network "
-           "namespace.";
+    return "The driver answers only in the host's network namespace.";
 }
 
 std::vector<std::string> Card::limit_causes() const {

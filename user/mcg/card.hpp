@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include "host/devices.hpp"
+#include "host/qp_owners.hpp"
+#include "mcg/group_key.hpp"
 
 // The one description of a card and its table. include/mlx4_mcg_netlink.h explains each figure.
 namespace mcg {
@@ -21,10 +24,14 @@ std::string_view to_string(Driver driver);
 // Tells the builds apart by a MODULE_VERSION or the version in the driver's banner.
 Driver driver_of_version(std::string_view version);
 
-// By its PCI device ID, which ibv_devinfo calls vendor_part_id.
-bool is_mlx4_part(std::uint64_t id);
+// The driver's record of the rules in DMFS, which has neither hash heads nor overflow entries.
+struct FlowRules {
+    std::uint32_t groups;  // different matches
+    std::uint32_t rules;
+    std::uint32_t missed;  // in force, but not recorded
+};
 
-// Known only while the driver runs the table.
+// Known only while the driver runs the table, or watches the rules.
 struct Occupancy {
     std::uint32_t heads;
     std::uint32_t heads_used;
@@ -42,8 +49,43 @@ struct Occupancy {
     std::uint64_t cache_hits;
     std::uint64_t cache_misses;
     std::uint64_t cache_mismatches;
+    std::optional<FlowRules> flows;
 
-    std::uint64_t groups() const { return std::uint64_t{heads_used} + overflow_used; }
+    std::uint64_t groups() const {
+        return flows ? flows->groups : std::uint64_t{heads_used} + overflow_used;
+    }
+};
+
+// What a host keeps from its VFs, outside DMFS.
+struct VfLimits {
+    std::uint32_t groups;  // zero is no limit
+    std::uint32_t qps;
+    std::uint32_t host_reserve;
+    std::uint64_t refused_groups;
+    std::uint64_t refused_qps;
+    std::uint64_t refused_reserve;
+};
+
+// The host or one of its VFs. A set of ports has bit 0 for port 1.
+struct Function {
+    std::optional<std::uint32_t> vf;
+    std::uint32_t ports;
+    std::uint32_t groups;
+    std::uint32_t memberships;
+    std::uint64_t refused;
+    std::uint32_t promisc_denied;
+};
+
+// A refused join and its repeats.
+struct Refusal {
+    std::chrono::system_clock::time_point time;  // of the last
+    std::uint64_t count;
+    GroupKey group;
+    Cause cause;
+    bool inferred;
+    std::optional<std::uint32_t> qpn;
+    QpOwner asker;
+    std::optional<GroupState> state;
 };
 
 // Ethernet joins that have no slot in the table.
@@ -72,6 +114,8 @@ struct Card {
     HostDevice device;
     Driver driver = Driver::other;
     bool virtual_function = false;
+    bool up = true;           // not if it has no driver, or one that could not restart it
+    bool unanswered = false;  // our driver runs it, but its netlink family is out of reach
     std::optional<std::string> steering_mode;  // "A0", "B0" or "DMFS"
 
     // The table in force
@@ -94,6 +138,12 @@ struct Card {
     std::optional<Occupancy> occupancy;
     std::optional<WaitingJoins> waiting;
     std::vector<EthernetPort> ethernet_ports;
+    std::vector<Refusal> last_refusals;  // newest first
+
+    // SR-IOV, as the host sees it
+    std::uint32_t vfs = 0;
+    std::optional<VfLimits> vf_limits;
+    std::vector<Function> functions;
 
     bool is_dmfs() const { return steering_mode == "DMFS"; }
     // Whether this host's mlx4_core lays the table out, so that its parameters matter.
@@ -104,7 +154,10 @@ struct Card {
     // The size that either parameter names, whatever came of it.
     std::optional<unsigned> requested_size() const;
 
-    // In percent. The table is full when its overflow entries are.
+    // Each cause that the card has, and how often it has refused a join.
+    std::vector<std::pair<Cause, std::uint64_t>> refusal_counts() const;
+
+    // In percent. The table is full when its overflow entries are, and in DMFS all entries.
     std::optional<double> table_fill() const;
     std::optional<double> fullest_group_fill() const;
 

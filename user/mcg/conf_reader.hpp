@@ -37,27 +37,17 @@ public:
     ConfText finish();
 
 private:
-    // A directive or a comment
-    struct Line {
-        std::string margin;  // what was put before it: "> ", a time stamp, grep's file name
-        std::string text;
-        std::uint64_t number;
-        bool continued;
-    };
-
     void start_line(std::string_view line, std::uint64_t number);
-    void append(std::string_view text);
-    bool join_wrapped(std::string_view text, std::uint64_t number);
     void flush();
-    void note(const std::string& remark);
-    void read_directive(std::string_view text, std::uint64_t number);
+    void read_directive(std::string_view text);
     void read_command_line(std::string_view line, std::uint64_t number);
 
     std::string source_;
     ConfText found_;
-    Line last_{};
+    std::string last_;  // a directive or a comment, with the lines that go on with it
+    std::uint64_t number_ = 0;
     bool is_open_ = false;  // later lines may still extend it
-    std::uint64_t whole_lines_ = 0;
+    std::uint64_t conf_lines_ = 0;
 };
 
 }  // namespace mcg

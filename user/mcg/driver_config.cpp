@@ -3,10 +3,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/paste.hpp"
+#include "base/line_reader.hpp"
+#include "mcg/card_sizes.hpp"
 #include "mcg/conf_reader.hpp"
 #include "mcg/parameters.hpp"
 #include "mcg/sources.hpp"
@@ -31,6 +33,10 @@ ConfText appearance_of(const std::string& path) {
 
 }  // namespace
 
+std::vector<std::string> module_reload_commands() {
+    return {fmt::format("{}; {}", kUnloadCommand, kLoadCommand), kApplyCommand};
+}
+
 DriverConfig read_driver_config(const Sysfs& root) {
     DriverConfig config{read_module_config(kCoreModule, root)};
     for (const std::string& file : config.files) {
@@ -52,7 +58,16 @@ std::vector<std::string> pending_parameters(const std::vector<Assignment>& assig
     };
     const bool ours = loaded_driver(root) == Driver::ours;
     std::vector<std::string> pending;
-    if (loaded(kStockSizeParameter) &&
+    const auto sizes = sizes_of(read_mlx4_cards(root), assignments, root);
+    const auto needs_load = [](const CardSize& size) {
+        return size.differs() && !size.devlink_can_set();
+    };
+    if (std::ranges::any_of(sizes, needs_load) ||
+        (!sizes.empty() &&
+         (loaded(kStockSizeParameter) <= 0) != (dmfs_request(assignments) != nullptr))) {
+        pending.emplace_back(kStockSizeParameter);
+    }
+    if (sizes.empty() && loaded(kStockSizeParameter) &&
         requested_log_size(loaded(kSizeParameter), loaded(kStockSizeParameter)) !=
             requested_log_size(ours ? wanted(kSizeParameter) : std::nullopt,
                                wanted(kStockSizeParameter))) {
@@ -60,7 +75,8 @@ std::vector<std::string> pending_parameters(const std::vector<Assignment>& assig
                                       (loaded(kSizeParameter) > 0 && !wanted(kStockSizeParameter)));
         pending.emplace_back(by_ours ? kSizeParameter : kStockSizeParameter);
     }
-    if (ours && entries(loaded(kEntriesParameter)) != entries(wanted(kEntriesParameter))) {
+    if (sizes.empty() && ours &&
+        entries(loaded(kEntriesParameter)) != entries(wanted(kEntriesParameter))) {
         pending.emplace_back(kEntriesParameter);
     }
     for (const char* name : {kCacheParameter, kFullFilterParameter}) {

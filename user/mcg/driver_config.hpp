@@ -9,10 +9,16 @@
 // What the next load of mlx4_core will be given.
 namespace mcg {
 
-inline constexpr const char* kReloadCommands[] = {
-    "modprobe -r mlx4_ib mlx4_en mlx4_core",
-    "modprobe -a mlx4_core mlx4_ib mlx4_en",
-};
+inline constexpr const char* kUnloadCommand = "modprobe -r mlx4_ib mlx4_en mlx4_core";
+inline constexpr const char* kLoadCommand = "modprobe -a mlx4_core mlx4_ib mlx4_en";
+inline constexpr const char* kApplyCommand = "mcgtool apply";
+inline constexpr const char* kReloadEffects =
+    "In a reload, jobs lose their groups and must be restarted, and interfaces come back without "
+    "their addresses.";
+
+// The first line loads the modules again even if the unload failed, or cut the connection. So its
+// success proves nothing, and the second checks.
+std::vector<std::string> module_reload_commands();
 
 struct DriverConfig : ModuleConfig {
     // For each file that modprobe misreads, a setting that this affects.
@@ -22,6 +28,7 @@ struct DriverConfig : ModuleConfig {
 DriverConfig read_driver_config(const Sysfs& root);
 
 // The table's parameters for which the loaded driver has another value than the next load would.
+// Sizes that devlink can change are left to sizes_of().
 std::vector<std::string> pending_parameters(const std::vector<Assignment>& assignments,
                                             const Sysfs& root);
 

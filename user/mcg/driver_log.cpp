@@ -1,54 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcg/driver_log.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
+
+#include <fstream>
 
 #include "base/strings.hpp"
 #include "host/kernel_arguments.hpp"
 
 namespace mcg {
-namespace {
-
-bool take_suffix(std::string_view& text, std::string_view suffix) {
-    const bool there = text.ends_with(suffix);
-    text.remove_suffix(there ? suffix.size() : 0);
-    return there;
-}
-
-std::string take_pci_address(std::string_view& text) {
-    constexpr std::string_view kShape = "hhhh:hh:hh.h";
-    const auto fits = [](char shape, char c) {
-        return shape == 'h' ? contains("0123456789abcdefx", {&c, 1}) : c == shape;  // x: masked
-    };
-    if (text.size() < kShape.size() ||
-        !std::equal(kShape.rbegin(), kShape.rend(), text.rbegin(), fits)) {
-        return "";
-    }
-    std::string address(text.substr(text.size() - kShape.size()));
-    text.remove_suffix(kShape.size());
-    return address;
-}
-
-}  // namespace
 
 Speaker speaker_before(std::string_view text) {
-    Speaker speaker;
-    const bool prefixed = take_suffix(text, ":");
-    speaker.pci_address = take_pci_address(text);
-    for (const std::string_view suffix : {":", ")", ".xz", ".zst", ".gz", ".ko"}) {
-        take_suffix(text, suffix);
-    }
-    for (const std::string_view module : {"mlx4_core", "mlx4_ib", "mlx4_en"}) {
-        if (with_underscores(text).ends_with(module)) {
-            speaker.module = module;
-            return speaker;
-        }
-    }
-    const std::string_view near = text.substr(text.size() - std::min<std::size_t>(text.size(), 12));
+    // An x in an address masks a digit. A module may be named by its file.
+    static const Regex prefix(R"((?:(mlx4[-_](?:core|ib|en))(?:\.ko)?(?:\.xz|\.zst|\.gz)?\)?:?)?)"
+                              R"(([\da-fx]{4}:[\da-fx]{2}:[\da-fx]{2}\.[\da-fx])?:?$)");
     // A line that was cut before the address names no driver at all.
-    const bool named = !speaker.pci_address.empty() && !text.empty() && text.back() != ']';
-    speaker.foreign = named || (prefixed && (contains(near, "mthca") || contains(near, "mlx5")));
-    return speaker;
+    static const Regex other_driver(R"((?:[^\]][\da-fx]{4}:..:..\..:?|(?:mthca|mlx5).{0,8}:)$)");
+    const Regex::Match found = prefix.find(text).value_or(Regex::Match(3));
+    return {with_underscores(found[1]), std::string(found[2]),
+            found[1].empty() && other_driver.occurs_in(text)};
 }
 
 LoggedRefusal refusal_in(const PhraseMatch& match) {
@@ -60,9 +30,28 @@ LoggedRefusal refusal_in(const PhraseMatch& match) {
     if (phrase.starts_with("MGM")) {
         return {LoggedRefusal::Cause::group_full, number(2), at_limit};
     }
+    if (phrase.starts_with("Flow match")) {
+        return {LoggedRefusal::Cause::dmfs_group_full, number(1)};
+    }
     return {phrase.starts_with("No AMGM") ? LoggedRefusal::Cause::table_full
                                           : LoggedRefusal::Cause::dmfs_full,
             number(0), at_limit};
+}
+
+bool is_test_group(const Gid& gid) {
+    return gid.raw[0] == 0xff && gid.raw[2] == 'm' && gid.raw[3] == 'c';
+}
+
+// On RoCE v2 a test's groups are IPv4 addresses, which have no room for a signature.
+bool is_self_test(const Refusal& refusal) {
+    return is_test_group(refusal.group.gid) ||
+           (refusal.group.gid.is_mapped() && refusal.asker.process == "mcgtool");
+}
+
+void log_self_test(const std::string& pci_address, std::uint64_t refusals) {
+    // As information from a user's program
+    std::ofstream("/dev/kmsg") << fmt::format("<14>mcgtool: a test of {} provoked the last {}\n",
+                                              pci_address, count_text(refusals, "refusal"));
 }
 
 }  // namespace mcg

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/regex.hpp"
 #include "base/strings.hpp"
 #include "mcg/driver_log.hpp"
 #include "mlx4_mcg_netlink.h"
@@ -33,6 +34,9 @@ std::optional<TableEvent> parse_event(const NetlinkMessage& message) {
     case MLX4_MCG_CMD_TABLE_FULL:
         event.kind = TableEvent::Kind::table_full;
         break;
+    case MLX4_MCG_CMD_VF_LIMIT:
+        event.kind = TableEvent::Kind::vf_limit;
+        break;
     case MLX4_MCG_CMD_HIGH_WATER:
         event.kind = TableEvent::Kind::high_water;
         break;
@@ -46,6 +50,9 @@ std::optional<TableEvent> parse_event(const NetlinkMessage& message) {
     event.of_table = attributes.u32(MLX4_MCG_A_SCOPE) == std::uint32_t{MLX4_MCG_SCOPE_TABLE};
     event.state = parse_state(attributes);
     event.waiting = parse_waiting(attributes);
+    event.vf = vf_of_function(attributes.u32(MLX4_MCG_A_FUNCTION));
+    event.cause = parse_cause(attributes);
+    event.inferred = attributes.flag(MLX4_MCG_A_INFERRED);
     event.used = attributes.u32(MLX4_MCG_A_USED);
     event.capacity = attributes.u32(MLX4_MCG_A_CAPACITY);
     return event;
@@ -68,6 +75,15 @@ std::optional<TableEvent> event_in_stock_log(std::string_view line) {
                  .index = of_table ? std::nullopt : parse_unsigned(match.fields[0], 16)};
     });
     return event;
+}
+
+std::optional<TableEvent> reset_in_log(std::string_view line) {
+    static const Regex reset(R"(^\S+ mlx4_core (\S+): device is going to be reset)");
+    const auto found = reset.find(line);
+    if (!found) {
+        return std::nullopt;
+    }
+    return TableEvent{TableEvent::Kind::card_reset, std::string(found->at(1))};
 }
 
 EventListener::EventListener() : control_(NETLINK_GENERIC), events_(NETLINK_GENERIC) {

@@ -12,10 +12,22 @@
 namespace mcg {
 
 struct TableEvent {
-    enum class Kind { group_full, table_full, high_water, overrun, driver_unloaded, driver_loaded };
+    enum class Kind {
+        group_full,
+        table_full,
+        vf_limit,
+        high_water,
+        overrun,
+        driver_unloaded,
+        driver_loaded,
+        card_down,
+        card_up,
+        card_reloaded,
+        card_reset
+    };
 
     Kind kind;
-    std::string pci_address;  // empty for the last three kinds
+    std::string pci_address;  // empty for an overrun and for the driver
     std::optional<GroupKey> group;
     std::optional<std::uint32_t> qpn;
     bool of_table = false;  // used and capacity count overflow entries, not the group's slots
@@ -26,12 +38,20 @@ struct TableEvent {
     // If the refusal left the QP waiting, and then all that wait on the card.
     std::optional<GroupState> state;
     std::optional<WaitingJoins> waiting;
+    std::optional<std::uint32_t> vf;
+    std::optional<Cause> cause;
+    bool inferred = false;  // in DMFS the firmware does not say what is full
+
+    bool is_about_a_join() const { return kind <= Kind::high_water; }
 };
 
 std::optional<TableEvent> parse_event(const NetlinkMessage& message);
 
 // The stock driver has no events, but logs a line for a full group or table.
 std::optional<TableEvent> event_in_stock_log(std::string_view line);
+
+// Every build of the driver logs that it resets a card after a fatal error.
+std::optional<TableEvent> reset_in_log(std::string_view line);
 
 // The module's events. It follows the family as the module is unloaded and loaded.
 class EventListener {

@@ -17,12 +17,14 @@ namespace {
 // A pass that was interrupted may have a group twice, and each waiting QP comes by itself.
 void merge_repeats(std::vector<GroupEntry>& groups) {
     // The two ports share an InfiniBand group's entry, and an Ethernet entry has its port in the
-    // GID.
+    // GID. Any other rule is one port's.
     const auto identity = [](const GroupEntry& group) {
-        return std::tuple(group.key.gid, group.key.ethernet, group.state);
+        return std::tuple<const Gid&, bool, const std::optional<FlowMatch>&, std::uint32_t,
+                          std::optional<GroupState>>(
+            group.key.gid, group.key.ethernet, group.key.match,
+            group.key.match ? group.key.port.value_or(0) : 0, group.state);
     };
-    std::sort(groups.begin(), groups.end(),
-              [&](const auto& a, const auto& b) { return identity(a) < identity(b); });
+    std::ranges::sort(groups, {}, identity);
     GroupEntry* first = nullptr;
     for (GroupEntry& group : groups) {
         if (first == nullptr || identity(*first) != identity(group)) {
@@ -34,6 +36,8 @@ void merge_repeats(std::vector<GroupEntry>& groups) {
             if (first->members && group.members) {
                 first->members->insert(first->members->end(), group.members->begin(),
                                        group.members->end());
+                first->functions.insert(first->functions.end(), group.functions.begin(),
+                                        group.functions.end());
             }
         }
         group.state.reset();
@@ -51,6 +55,14 @@ EthernetPort parse_ethernet_port(const Attributes& port) {
             port.u32(MLX4_MCG_A_MULTICAST_LISTENERS),
             port.u32(MLX4_MCG_A_UNICAST_LISTENERS),
             port.flag(MLX4_MCG_A_FILTER_BYPASSED)};
+}
+
+template <typename Number>
+std::vector<Number> array_of(const Attributes& attributes, int type) {
+    const std::string_view packed = attributes.bytes(type).value_or("");
+    std::vector<Number> numbers(packed.size() / sizeof(Number));
+    packed.copy(reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(Number));
+    return numbers;
 }
 
 void add_dump(NetlinkSocket& socket, int family, std::uint8_t command,
@@ -78,6 +90,54 @@ std::string_view to_string(GroupState state) {
     return kNames[static_cast<int>(state)];
 }
 
+std::string_view to_string(Cause cause) {
+    constexpr std::string_view kNames[] = {"group-full", "table-full", "firmware",    "corrupt",
+                                           "vf-groups",  "vf-qps",     "host-reserve"};
+    return kNames[static_cast<int>(cause)];
+}
+
+std::optional<Cause> parse_cause(const Attributes& attributes) {
+    const auto cause = attributes.u32(MLX4_MCG_A_CAUSE);
+    return cause && *cause <= MLX4_MCG_CAUSE_HOST_RESERVE
+               ? std::optional(static_cast<Cause>(*cause))
+               : std::nullopt;
+}
+
+std::optional<std::uint32_t> vf_of_function(std::optional<std::uint32_t> function) {
+    const std::uint32_t number = function.value_or(0);
+    return number == 0 || number == MLX4_MCG_FUNCTION_UNKNOWN ? std::nullopt
+                                                              : std::optional(number - 1);
+}
+
+Function parse_function(const Attributes& attributes) {
+    const auto u32 = [&attributes](int type) { return attributes.u32(type).value_or(0); };
+    return {vf_of_function(attributes.u32(MLX4_MCG_A_FUNCTION)),
+            u32(MLX4_MCG_A_PORTS),
+            u32(MLX4_MCG_A_GROUPS),
+            u32(MLX4_MCG_A_MEMBERSHIPS),
+            attributes.u64(MLX4_MCG_A_REFUSED).value_or(0),
+            u32(MLX4_MCG_A_PROMISC_DENIED)};
+}
+
+std::optional<Refusal> parse_refusal(const Attributes& attributes) {
+    const auto group = parse_group_key(attributes);
+    const auto cause = parse_cause(attributes);
+    if (!group || !cause) {
+        return std::nullopt;
+    }
+    const std::chrono::nanoseconds time(attributes.u64(MLX4_MCG_A_TIME).value_or(0));
+    return Refusal{std::chrono::system_clock::time_point(time),
+                   attributes.u64(MLX4_MCG_A_REFUSED).value_or(1),
+                   *group,
+                   *cause,
+                   attributes.flag(MLX4_MCG_A_INFERRED),
+                   attributes.u32(MLX4_MCG_A_QPN),
+                   {.pid = attributes.u32(MLX4_MCG_A_PID),
+                    .process = attributes.text(MLX4_MCG_A_COMM),
+                    .vf = vf_of_function(attributes.u32(MLX4_MCG_A_FUNCTION))},
+                   parse_state(attributes)};
+}
+
 std::optional<WaitingJoins> parse_waiting(const Attributes& attributes) {
     const auto spilled = attributes.u32(MLX4_MCG_A_SPILLED);
     const auto deaf = attributes.u32(MLX4_MCG_A_DEAF);
@@ -93,6 +153,7 @@ std::optional<GroupState> parse_state(const Attributes& attributes) {
 void parse_summary(const Attributes& attributes, Card& card) {
     const auto u32 = [&attributes](int type) { return attributes.u32(type).value_or(0); };
     const auto u64 = [&attributes](int type) { return attributes.u64(type).value_or(0); };
+    card.unanswered = false;
     card.asked_log_size = attributes.u32(MLX4_MCG_A_ASKED_LOG_SIZE);
     card.asked_log_num = attributes.u32(MLX4_MCG_A_ASKED_LOG_NUM);
     card.limited_by = u32(MLX4_MCG_A_LIMITED_BY);
@@ -100,7 +161,14 @@ void parse_summary(const Attributes& attributes, Card& card) {
     for (const Attributes& port : attributes.nests(MLX4_MCG_A_ETHERNET_PORT)) {
         card.ethernet_ports.push_back(parse_ethernet_port(port));
     }
-    if (attributes.u32(MLX4_MCG_A_HEADS)) {
+    card.vfs = attributes.u32(MLX4_MCG_A_VFS).value_or(card.vfs);
+    if (attributes.u32(MLX4_MCG_A_HOST_RESERVE)) {
+        card.vf_limits = {u32(MLX4_MCG_A_VF_GROUPS),      u32(MLX4_MCG_A_VF_QPS),
+                          u32(MLX4_MCG_A_HOST_RESERVE),   u64(MLX4_MCG_A_REFUSED_VF_GROUPS),
+                          u64(MLX4_MCG_A_REFUSED_VF_QPS), u64(MLX4_MCG_A_REFUSED_HOST_RESERVE)};
+    }
+    const auto rules = attributes.u32(MLX4_MCG_A_MEMBERSHIPS);
+    if (attributes.u32(MLX4_MCG_A_HEADS) || rules) {
         card.occupancy = {
             .heads = u32(MLX4_MCG_A_HEADS),
             .heads_used = u32(MLX4_MCG_A_HEADS_USED),
@@ -118,6 +186,9 @@ void parse_summary(const Attributes& attributes, Card& card) {
             .cache_hits = u64(MLX4_MCG_A_CACHE_HITS),
             .cache_misses = u64(MLX4_MCG_A_CACHE_MISSES),
             .cache_mismatches = u64(MLX4_MCG_A_CACHE_MISMATCHES),
+            .flows = rules ? std::optional(
+                                 FlowRules{u32(MLX4_MCG_A_GROUPS), *rules, u32(MLX4_MCG_A_MISSED)})
+                           : std::nullopt,
         };
     }
 }
@@ -127,9 +198,11 @@ std::optional<GroupKey> parse_group_key(const Attributes& attributes) {
     if (!raw) {
         return std::nullopt;
     }
+    const auto match = attributes.bytes(MLX4_MCG_A_MATCH);
     return GroupKey{Gid{*raw},
                     attributes.u32(MLX4_MCG_A_PROTOCOL) == std::uint32_t{MLX4_MCG_PROTOCOL_ETH},
-                    attributes.flag(MLX4_MCG_A_UNICAST), attributes.u32(MLX4_MCG_A_PORT)};
+                    attributes.flag(MLX4_MCG_A_UNICAST), attributes.u32(MLX4_MCG_A_PORT),
+                    match ? std::optional(FlowMatch(std::string(*match))) : std::nullopt};
 }
 
 std::optional<GroupEntry> parse_group(const Attributes& attributes) {
@@ -146,10 +219,14 @@ std::optional<GroupEntry> parse_group(const Attributes& attributes) {
     if (const auto qpn = attributes.u32(MLX4_MCG_A_QPN)) {
         group.members = std::vector{*qpn};
     }
-    if (const auto packed = attributes.bytes(MLX4_MCG_A_MEMBERS)) {
-        auto& members = group.members.emplace(packed->size() / sizeof(std::uint32_t));
-        packed->copy(reinterpret_cast<char*>(members.data()), members.size() * sizeof members[0]);
+    if (attributes.flag(MLX4_MCG_A_MEMBERS)) {
+        group.members = array_of<std::uint32_t>(attributes, MLX4_MCG_A_MEMBERS);
     }
+    group.functions = array_of<std::uint8_t>(attributes, MLX4_MCG_A_MEMBER_FUNCTIONS);
+    if (const auto function = attributes.u32(MLX4_MCG_A_FUNCTION)) {
+        group.functions = {static_cast<std::uint8_t>(*function)};
+    }
+    group.priorities = array_of<std::uint16_t>(attributes, MLX4_MCG_A_MEMBER_PRIORITIES);
     return group;
 }
 
@@ -175,23 +252,36 @@ std::optional<GenericFamily> find_family(NetlinkSocket& socket, const std::strin
 }
 
 void read_summary(Card& card) {
+    card.unanswered = true;
     NetlinkSocket socket(NETLINK_GENERIC);
-    if (const auto family = find_family(socket, MLX4_MCG_GENL_NAME, "")) {
-        socket.ask(NetlinkRequest::generic(family->id, MLX4_MCG_CMD_GET_TABLE, 0)
-                       .with(MLX4_MCG_A_DEVICE, card.device.pci_address),
-                   [&card](const NetlinkMessage& message) {
-                       parse_summary(message.generic_attributes(), card);
-                   });
+    const auto family = find_family(socket, MLX4_MCG_GENL_NAME, "");
+    if (!family) {
+        return;
     }
+    // An older module refuses the two dumps, and so adds nothing.
+    const auto ask = [&](std::uint8_t command, int flags, auto take) {
+        socket.ask(NetlinkRequest::generic(family->id, command, flags)
+                       .with(MLX4_MCG_A_DEVICE, card.device.pci_address),
+                   [&take](const NetlinkMessage& message) { take(message.generic_attributes()); });
+    };
+    ask(MLX4_MCG_CMD_GET_TABLE, 0,
+        [&card](const Attributes& summary) { parse_summary(summary, card); });
+    ask(MLX4_MCG_CMD_GET_FUNCTIONS, NLM_F_DUMP,
+        [&card](const Attributes& each) { card.functions.push_back(parse_function(each)); });
+    ask(MLX4_MCG_CMD_GET_REFUSALS, NLM_F_DUMP, [&card](const Attributes& each) {
+        if (auto refusal = parse_refusal(each)) {
+            card.last_refusals.push_back(std::move(*refusal));
+        }
+    });
 }
 
 GroupDump read_groups(const Card& card) {
     NetlinkSocket socket(NETLINK_GENERIC);
     const auto family = find_family(socket, MLX4_MCG_GENL_NAME, "");
     if (!family) {
-        throw Error(ErrorKind::unavailable,
-                    "the mlx4_mcg netlink family is not there. Run this in the host's network "
-                    "namespace, with the mlx4-mcg driver loaded.");
+        throw Error::unavailable(
+            "the mlx4_mcg netlink family is not there. Run this in the host's network namespace, "
+            "with the mlx4-mcg driver loaded.");
     }
     // A table that takes long to read will not hold still for another pass either.
     constexpr int kPasses = 3;

@@ -8,26 +8,9 @@
 
 #include "host/netlink.hpp"
 #include "mcg/card.hpp"
-#include "mcg/gid.hpp"
 
 // The client of the module's generic netlink family. mlx4_mcg_netlink.h explains each field.
 namespace mcg {
-
-// What names an entry of the table.
-struct GroupKey {
-    Gid gid;
-    bool ethernet = false;  // the GID ends in a MAC
-    bool unicast = false;
-    std::optional<std::uint32_t> port;
-
-    auto operator<=>(const GroupKey&) const = default;  // NOLINT(modernize-use-nullptr)
-};
-
-// In the order of enum mlx4_mcg_state.
-enum class GroupState { in_table, spilled, deaf };
-
-// "in-table", "spilled" or "deaf".
-std::string_view to_string(GroupState state);
 
 // The QPs that are in one state for one address.
 struct GroupEntry {
@@ -36,6 +19,9 @@ struct GroupEntry {
     std::optional<std::uint32_t> member_count;
     std::optional<std::vector<std::uint32_t>> members;  // needs CAP_NET_ADMIN
     std::optional<GroupState> state;
+    // Beside the members: on a host with VFs, and in DMFS.
+    std::vector<std::uint8_t> functions;
+    std::vector<std::uint16_t> priorities;
 };
 
 struct GroupDump {
@@ -46,6 +32,11 @@ struct GroupDump {
 void parse_summary(const Attributes& attributes, Card& card);
 std::optional<WaitingJoins> parse_waiting(const Attributes& attributes);
 std::optional<GroupState> parse_state(const Attributes& attributes);
+std::optional<Cause> parse_cause(const Attributes& attributes);
+// Absent for the host.
+std::optional<std::uint32_t> vf_of_function(std::optional<std::uint32_t> function);
+Function parse_function(const Attributes& attributes);
+std::optional<Refusal> parse_refusal(const Attributes& attributes);
 std::optional<GroupKey> parse_group_key(const Attributes& attributes);
 std::optional<GroupEntry> parse_group(const Attributes& attributes);
 
@@ -56,7 +47,7 @@ struct GenericFamily {
 std::optional<GenericFamily> find_family(NetlinkSocket& socket, const std::string& name,
                                          const std::string& group);
 
-// Adds nothing if the family or the card is not there.
+// With its functions and its last refusals. Adds nothing if the family or the card is not there.
 void read_summary(Card& card);
 
 // The groups in the table and those that wait for a place. Tries again if they changed meanwhile,

@@ -53,7 +53,7 @@ std::optional<Gid> Gid::parse(std::string_view text) {
 Gid Gid::mapped(Ipv4 address) {
     Gid gid;
     gid.raw[10] = gid.raw[11] = 0xff;
-    std::copy(address.begin(), address.end(), gid.raw.begin() + kIpv4Offset);
+    std::ranges::copy(address, gid.raw.begin() + kIpv4Offset);
     return gid;
 }
 
@@ -62,7 +62,7 @@ Gid Gid::rdma_cm_infiniband(Ipv4 address, uint16_t pkey) {
     Gid gid{{0xff, 0x12, 0x40, 0x01, static_cast<uint8_t>(pkey >> 8 | 0x80),
              static_cast<uint8_t>(pkey)}};
     address[0] &= static_cast<uint8_t>(~kClassMask);
-    std::copy(address.begin(), address.end(), gid.raw.begin() + kIpv4Offset);
+    std::ranges::copy(address, gid.raw.begin() + kIpv4Offset);
     return gid;
 }
 

@@ -85,7 +85,7 @@ GroupNamer::GroupNamer(std::string_view igmp) {
             joined_.emplace_back(mac_of(group), group);
         }
     }
-    std::sort(joined_.begin(), joined_.end());
+    std::ranges::sort(joined_);
     joined_.erase(std::unique(joined_.begin(), joined_.end()), joined_.end());
 }
 
@@ -117,6 +117,13 @@ GroupAddress GroupNamer::name_mac(const GroupKey& key) const {
 }
 
 GroupAddress GroupNamer::name(const GroupKey& key) const {
+    if (key.match) {
+        const auto ip = key.match->destination_ip();
+        return {.kind = "flow",
+                .ip = ip ? std::optional(to_string(*ip)) : std::nullopt,
+                .mac = key.match->destination_mac(),
+                .text = key.match->text()};
+    }
     if (key.ethernet) {
         return name_mac(key);
     }
@@ -141,8 +148,7 @@ GroupFilter::GroupFilter(const std::string& text) : mac_(parse_mac(text)) {
     }
     gid_ = Gid::parse(text);
     if (!gid_ || !(gid_->is_multicast() || gid_ == Gid::mapped(kBroadcastIp))) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("'{}' is not an MGID, an IP multicast address or a MAC.", text));
+        throw Error::bad_input("'{}' is not an MGID, an IP multicast address or a MAC.", text);
     }
     const auto& raw = gid_->raw;
     if (const auto group = gid_->ipv4_group(); group && gid_->is_mapped()) {
@@ -153,6 +159,9 @@ GroupFilter::GroupFilter(const std::string& text) : mac_(parse_mac(text)) {
 }
 
 bool GroupFilter::matches(const GroupKey& key) const {
+    if (const auto ip = key.match ? key.match->destination_ip() : std::nullopt; ip && gid_) {
+        return gid_ == Gid::mapped(*ip);
+    }
     if (key.ethernet) {
         return mac_in(key.gid) == mac_;
     }

@@ -16,7 +16,7 @@ using Mac = std::array<std::uint8_t, 6>;
 
 // What a table entry means to a person.
 struct GroupAddress {
-    // "ipoib", "rdma-cm", "roce", "ethernet", "ethernet-unicast", or "mgid" for any other.
+    // "ipoib", "rdma-cm", "roce", "ethernet", "ethernet-unicast", "flow", or "mgid" for any other.
     std::string kind;
     std::optional<std::string> ip;
     std::optional<std::string> mac;

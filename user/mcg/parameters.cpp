@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
 
 #include "base/strings.hpp"
 #include "mlx4_mcg_size.h"
@@ -31,8 +33,12 @@ constexpr Parameter kParameters[] = {
      between<MLX4_MCG_LOG_SIZE_MIN, MLX4_MCG_LOG_SIZE_MAX>, 1, true},
     {kEntriesParameter, Type::integer, "8 to 17",
      between<MLX4_MCG_LOG_NUM_MIN, MLX4_MCG_LOG_NUM_MAX>, 1, true},
+    {kPerCardParameter, Type::string, "ADDRESS/NAME=VALUE items, in at most 1024 characters",
+     nullptr, 1, true},
     {kCacheParameter, Type::boolean, kYesOrNo, nullptr, 1, true},
     {kFullFilterParameter, Type::boolean, kYesOrNo, nullptr, 1, true},
+    {kVfGroupsParameter, Type::integer, "0 or more", between<0, INT_MAX>, 1, true},
+    {kVfQpsParameter, Type::integer, "0 or more", between<0, INT_MAX>, 1, true},
     {kStockSizeParameter, Type::integer, "7 to 12, or -7 to 0 for DMFS", is_stock_size_or_dmfs},
     {"debug_level", Type::integer, kAnyNumber},
     {"enable_4k_uar", Type::boolean, kYesOrNo},
@@ -58,13 +64,16 @@ bool Parameter::can_read(const std::optional<std::string>& value) const {
     if (type == Type::integer || type == Type::boolean) {
         return number(value).has_value();
     }
+    if (type == Type::string) {
+        return value && value->size() <= kLongestString;
+    }
     if (type == Type::text || !value) {
         return type == Type::text;
     }
     const auto items = split(*value, ",");
     const auto commas = static_cast<std::size_t>(std::count(value->begin(), value->end(), ','));
     return items.size() == commas + 1 && items.size() <= most_items &&
-           std::all_of(items.begin(), items.end(), [this](std::string_view item) {
+           std::ranges::all_of(items, [this](std::string_view item) {
                const auto each = kernel_integer(item);
                return each && (type != Type::bytes || (item[0] != '-' && *each <= 255));
            });
@@ -82,17 +91,12 @@ std::optional<int> Parameter::number(const std::optional<std::string>& value) co
 }
 
 const Parameter* find_parameter(std::string_view name) {
-    const auto* found = std::find_if(std::begin(kParameters), std::end(kParameters),
-                                     [name](const Parameter& each) { return each.name == name; });
+    const auto* found = std::ranges::find(kParameters, name, &Parameter::name);
     return found == std::end(kParameters) ? nullptr : found;
 }
 
 std::vector<std::string> parameter_names() {
-    std::vector<std::string> names;
-    for (const Parameter& parameter : kParameters) {
-        names.emplace_back(parameter.name);
-    }
-    return names;
+    return transformed(kParameters, [](const Parameter& each) { return std::string(each.name); });
 }
 
 std::optional<int> effective_number(const std::vector<Assignment>& assignments,
@@ -100,6 +104,38 @@ std::optional<int> effective_number(const std::vector<Assignment>& assignments,
     const Assignment* last = last_assignment(assignments, name);
     const Parameter* parameter = find_parameter(name);
     return last && parameter ? parameter->number(last->argument.value) : std::nullopt;
+}
+
+const Assignment* refused_option(const std::vector<Assignment>& assignments) {
+    for (const Assignment& each : assignments) {
+        const Parameter* parameter = find_parameter(each.argument.name);
+        const bool counts = &each == last_assignment(assignments, each.argument.name);
+        if (parameter != nullptr && parameter->refuses_load(each.argument.value, counts)) {
+            return &each;
+        }
+    }
+    return nullptr;
+}
+
+bool has_bad_vf_counts(const std::vector<Assignment>& assignments) {
+    constexpr int kMostOnCard = 126;
+    constexpr int kMostOnPort = 64;
+    // For port 1, for port 2, and for both, which is also what a single number means
+    const auto counts = [&assignments](const char* name) {
+        std::array<int, 3> each{};
+        const Assignment* last = last_assignment(assignments, name);
+        if (last != nullptr && find_parameter(name)->accepts(last->argument.value)) {
+            const std::string value = last->argument.value.value_or("");
+            const auto items = split(value, ",");
+            std::ranges::transform(items, each.begin() + (items.size() == 1 ? 2 : 0),
+                                   [](auto item) { return kernel_integer(item).value_or(0); });
+        }
+        return each;
+    };
+    const auto made = counts("num_vfs");
+    return !std::ranges::equal(counts("probe_vf"), made, std::less_equal()) ||
+           made[0] + made[1] + made[2] > kMostOnCard ||
+           std::max(made[0], made[1]) + made[2] > kMostOnPort;
 }
 
 const Assignment* dmfs_request(const std::vector<Assignment>& assignments) {

@@ -14,12 +14,18 @@ namespace mcg {
 inline constexpr const char* kCoreModule = "mlx4_core";
 inline constexpr const char* kSizeParameter = "log_mcg_size";
 inline constexpr const char* kEntriesParameter = "log_num_mcg";
+inline constexpr const char* kPerCardParameter = "mcg_per_card";
 inline constexpr const char* kCacheParameter = "mcg_cache";
 inline constexpr const char* kFullFilterParameter = "mcg_full_filter";
+inline constexpr const char* kVfGroupsParameter = "mcg_vf_groups";
+inline constexpr const char* kVfQpsParameter = "mcg_vf_qps";
 inline constexpr const char* kStockSizeParameter = "log_num_mgm_entry_size";
 
+// The kernel refuses a longer string as a parameter.
+inline constexpr std::size_t kLongestString = 1024;
+
 struct Parameter {
-    enum class Type { integer, boolean, integers, bytes, text };
+    enum class Type { integer, boolean, integers, bytes, string, text };
 
     std::string_view name;
     Type type;
@@ -45,6 +51,12 @@ std::vector<std::string> parameter_names();
 // The number that a parameter ends up with, if it is set and readable.
 std::optional<int> effective_number(const std::vector<Assignment>& assignments,
                                     std::string_view name);
+
+// The first assignment with which the driver does not load.
+const Assignment* refused_option(const std::vector<Assignment>& assignments);
+
+// Whether num_vfs and probe_vf are readable, and fail the checks that the driver makes in a probe.
+bool has_bad_vf_counts(const std::vector<Assignment>& assignments);
 
 // The assignment that asks for device-managed flow steering, if that is the one that counts.
 const Assignment* dmfs_request(const std::vector<Assignment>& assignments);

@@ -87,6 +87,32 @@ unsigned likely_groups(unsigned entries) {
     return fits;
 }
 
+Need with_functions(Need need, std::uint32_t vfs, const std::vector<Card>& cards) {
+    // On each port, all join broadcast and the groups of all IPv4 and IPv6 hosts. Each also has a
+    // unicast address and a solicited-node group of its own.
+    constexpr std::uint64_t kPorts = 2;
+    constexpr std::uint64_t kShared = 3;
+    constexpr std::uint64_t kOwn = 2;
+    if (vfs == 0) {
+        return need;
+    }
+    const std::uint64_t functions = vfs + 1;
+    need.groups += kPorts * (kShared + kOwn * functions);
+    // Without a number of QPs the entry keeps its size, if that will do.
+    if (need.qps.value_or(mlx4_mcg_qps_per_group(size_for(need, bounds_of(cards)))) < functions) {
+        need.qps = functions;
+    }
+    return need;
+}
+
+Card without_dmfs(const Card& card) {
+    return {.device = card.device,
+            .driver = card.driver,
+            .steering_mode = "B0",
+            .max_qp_per_mcg = card.max_qp_per_mcg,
+            .max_mcgs = card.max_mcgs};
+}
+
 Plan make_plan(const Need& need, const std::vector<Card>& cards) {
     const Bounds bounds = bounds_of(cards);
     const unsigned needed_size = size_for(need, bounds);
@@ -103,11 +129,9 @@ Plan make_plan(const Need& need, const std::vector<Card>& cards) {
         (!plan.holds_qps && bounds.reachable_size < MLX4_MCG_STOCK_LOG_SIZE_MAX) ||
         (!plan.holds_groups && bounds.largest_num < MLX4_MCG_LOG_NUM_MAX);
     plan.kept_larger = plan.log_size > needed_size || plan.log_num > needed_num;
-    plan.already_holds =
-        !cards.empty() && std::all_of(cards.begin(), cards.end(), [&plan](const Card& card) {
-            return card.log_size() == plan.log_size &&
-                   1U << card.log_num().value_or(0) == plan.entries;
-        });
+    plan.already_holds = !cards.empty() && std::ranges::all_of(cards, [&plan](const Card& card) {
+        return card.log_size() == plan.log_size && 1U << card.log_num().value_or(0) == plan.entries;
+    });
 
     // Naming a size above the firmware's limit would have the driver step it down.
     const bool would_step_down =
@@ -119,7 +143,7 @@ Plan make_plan(const Need& need, const std::vector<Card>& cards) {
         return card.log_num().value_or(plan.log_num) != plan.log_num;
     };
     if (plan.log_num != MLX4_MCG_STOCK_LOG_NUM || plan.settings.empty() ||
-        std::any_of(cards.begin(), cards.end(), has_other_num)) {
+        std::ranges::any_of(cards, has_other_num)) {
         plan.settings.push_back(fmt::format("{}={}", kEntriesParameter, plan.log_num));
     }
     return plan;
@@ -134,7 +158,8 @@ std::optional<std::string> why_fixed(const Card& card) {
     }
     if (card.is_dmfs()) {
         return "In DMFS the firmware sets these limits. To choose them, remove the request for "
-               "DMFS, which is a log_num_mgm_entry_size of 0 or less.";
+               "DMFS, which is a log_num_mgm_entry_size of 0 or less. For a need above them, "
+               "'mcgtool plan' says what that gains and costs.";
     }
     return card.driver == Driver::vendor
                ? "It runs the vendor's driver, to which these settings do not apply."

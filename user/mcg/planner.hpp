@@ -32,6 +32,12 @@ struct Plan {
     bool holds() const { return holds_qps && holds_groups; }
 };
 
+// Adds what the interfaces of the host and of so many VFs take, with no application running.
+Need with_functions(Need need, std::uint32_t vfs, const std::vector<Card>& cards);
+
+// The card as it would be if its driver were not asked for DMFS.
+Card without_dmfs(const Card& card);
+
 // A module parameter is for all cards, so the plan must suit each of them.
 Plan make_plan(const Need& need, const std::vector<Card>& cards);
 

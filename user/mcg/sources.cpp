@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcg/sources.hpp"
 
-#include <infiniband/verbs.h>
-
-#include <memory>
-
+#include "base/error.hpp"
 #include "mcg/family.hpp"
 #include "mcg/parameters.hpp"
 #include "mlx4_mcg_size.h"
@@ -13,7 +10,7 @@ namespace mcg {
 namespace {
 
 Card card_in_sysfs(const HostDevice& device, const Sysfs& sysfs) {
-    Card card{device};
+    Card card{.device = device, .up = is_up(device, sysfs)};
     if (!device.is_mlx4()) {
         return card;
     }
@@ -29,6 +26,7 @@ Card card_in_sysfs(const HostDevice& device, const Sysfs& sysfs) {
     // In a virtual machine there is no physfn link, but the PCI ID still tells.
     const auto id = sysfs.text(function + "/device");
     card.virtual_function = sysfs.exists(function + "/physfn") || id == "0x1002" || id == "0x1004";
+    card.vfs = static_cast<std::uint32_t>(sysfs.number(function + "/sriov_numvfs").value_or(0));
     if (const auto mode = sysfs.text(function + "/mcg/steering_mode"); mode != "unknown") {
         card.steering_mode = mode;
     }
@@ -43,19 +41,13 @@ Card card_in_sysfs(const HostDevice& device, const Sysfs& sysfs) {
 
 // Absent with no verbs device, or no permission to open it.
 std::optional<VerbsLimits> query_verbs_limits(const std::string& verbs_name) {
-    int count = 0;
-    const std::unique_ptr<ibv_device*, void (*)(ibv_device**)> list(ibv_get_device_list(&count),
-                                                                    ibv_free_device_list);
-    for (int i = 0; list && i < count; ++i) {
-        if (ibv_get_device_name(list.get()[i]) != verbs_name) {
-            continue;
-        }
-        const std::unique_ptr<ibv_context, int (*)(ibv_context*)> context(
-            ibv_open_device(list.get()[i]), ibv_close_device);
-        if (ibv_device_attr limits{}; context && ibv_query_device(context.get(), &limits) == 0) {
+    try {
+        const VerbsContext context = open_verbs_device(verbs_name);
+        if (ibv_device_attr limits{}; ibv_query_device(context.get(), &limits) == 0) {
             return VerbsLimits{static_cast<std::uint64_t>(limits.max_mcast_qp_attach),
                                static_cast<std::uint64_t>(limits.max_mcast_grp)};
         }
+    } catch (const Error&) {
     }
     return std::nullopt;
 }
@@ -84,6 +76,16 @@ void infer_stock_table(Card& card) {
 
 }  // namespace
 
+bool is_up(const HostDevice& device, const Sysfs& sysfs) {
+    if (!device.is_mlx4()) {
+        return !device.is_unbound();
+    }
+    // Every build of the driver has a port's file for just as long as the card is up.
+    const std::string function = "/sys/bus/pci/devices/" + device.pci_address;
+    return sysfs.text(function + "/mcg/steering_mode") != "unknown" &&
+           (!device.verbs_name.empty() || sysfs.exists(function + "/mlx4_port1"));
+}
+
 Driver loaded_driver(const Sysfs& sysfs) {
     if (!sysfs.exists("/sys/module/mlx4_core")) {
         return Driver::other;
@@ -101,6 +103,10 @@ std::optional<int> loaded_parameter(const std::string& name, const Sysfs& sysfs)
 
 Card with_inferences(Card card, std::optional<VerbsLimits> verbs) {
     card.advertised_groups = verbs ? verbs->groups : card.num_entries;
+    // A VF is not told the size of its host's table.
+    if (card.advertised_groups == 0U && card.virtual_function) {
+        card.advertised_groups.reset();
+    }
     if (verbs && !card.num_qp_per_mcg) {
         card.num_qp_per_mcg = verbs->qps_per_group;
     }

@@ -11,6 +11,8 @@
 // Fills in a Card from sysfs, the module's netlink family and verbs.
 namespace mcg {
 
+bool is_up(const HostDevice& device, const Sysfs& sysfs = {});
+
 // The mlx4_core that is loaded now.
 Driver loaded_driver(const Sysfs& sysfs = {});
 

@@ -14,8 +14,9 @@ cli::Command mcgtool_command() {
                         {"help plan", "Show a command's options."}};
     command.subcommands = {
         // In the order of the help page.
-        show_command(),   groups_command(),  monitor_command(), plan_command(),   config_command(),
-        doctor_command(), attach::command(), stress::command(), scale::command(), bench::command(),
+        show_command(),    groups_command(),  monitor_command(), plan_command(),
+        config_command(),  apply_command(),   doctor_command(),  report_command(),
+        attach::command(), stress::command(), scale::command(),  bench::command(),
     };
     return command;
 }

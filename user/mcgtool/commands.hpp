@@ -14,7 +14,9 @@ cli::Command groups_command();
 cli::Command monitor_command();
 cli::Command plan_command();
 cli::Command config_command();
+cli::Command apply_command();
 cli::Command doctor_command();
+cli::Command report_command();
 namespace attach {
 cli::Command command();
 }
@@ -26,6 +28,7 @@ cli::Command command();
 }
 namespace bench {
 cli::Command command();
-}
+cli::Command serve_command();
+}  // namespace bench
 
 }  // namespace mcg

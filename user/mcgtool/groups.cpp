@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/strings.hpp"
 #include "mcg/group_list.hpp"
 #include "mcg/sources.hpp"
 #include "mcgtool/commands.hpp"
@@ -13,10 +14,15 @@
 namespace mcg {
 namespace {
 
+struct FunctionChoice {
+    std::optional<std::uint32_t> vf;  // absent for the host
+};
+
 struct GroupsOptions {
     std::optional<std::string> device;
     std::optional<GroupFilter> group;
     std::optional<std::uint32_t> pid;
+    std::optional<FunctionChoice> function;
     std::size_t top = SIZE_MAX;
 };
 
@@ -24,23 +30,42 @@ struct GroupsOptions {
 struct GroupListing {
     GroupNamer namer;
     std::vector<GroupList> lists;
+    std::vector<std::string> headings;  // of the lists before --top cut them
 };
 
 bool lacks_members(const GroupList& list) {
     return !list.groups.empty() && !list.groups.front().members;
 }
 
-void keep_groups_of(std::uint64_t pid, const Card& card, GroupList& list) {
+// Keeps the groups that have such a member.
+void keep_groups_with(const char* option, const Card& card, GroupList& list, auto is_wanted) {
     if (!list.complete || lacks_members(list)) {
-        throw Error(ErrorKind::unavailable,
-                    fmt::format("--pid needs the members of the groups of {}. {}", list.device,
-                                list.complete ? "Run this as root." : card.why_opaque()));
+        throw Error::unavailable("{} needs the members of the groups of {}. {}", option,
+                                 list.device,
+                                 list.complete ? "Run this as root." : card.why_opaque());
     }
     std::erase_if(list.groups, [&](const GroupEntry& group) {
-        return !group.members ||
-               std::none_of(group.members->begin(), group.members->end(),
-                            [&](std::uint32_t qpn) { return list.owner(group, qpn).pid == pid; });
+        return std::ranges::none_of(list.members(group), is_wanted, &GroupMember::owner);
     });
+}
+
+FunctionChoice parse_function_choice(const std::string& word) {
+    constexpr std::uint64_t kLastVf = 125;
+    const auto number = parse_unsigned(word);
+    if (word != "host" && (!number || *number > kLastVf)) {
+        throw Error::bad_input("--vf takes a number from 0 to {} or 'host', not '{}'.", kLastVf,
+                               word);
+    }
+    return {number ? std::optional(static_cast<std::uint32_t>(*number)) : std::nullopt};
+}
+
+void keep_groups_of(FunctionChoice function, const Card& card, GroupList& list) {
+    if (function.vf >= card.vfs) {
+        throw Error::bad_input("{} has no VF {}: it has {}.", list.device, function.vf.value_or(0),
+                               count(card.vfs, "VF").text());
+    }
+    keep_groups_with("--vf", card, list,
+                     [&function](const QpOwner& owner) { return owner.vf == function.vf; });
 }
 
 std::optional<std::string> caveat_for(const Card& card, const GroupList& list) {
@@ -49,6 +74,10 @@ std::optional<std::string> caveat_for(const Card& card, const GroupList& list) {
             "Only the groups of {}'s network interfaces are listed: not those of verbs programs, "
             "and no members. {}",
             list.device, card.why_opaque());
+    }
+    if (list.missed != 0) {
+        return fmt::format("The driver had no memory to record {} of {}, so this is incomplete.",
+                           count(list.missed, "rule").text(), list.device);
     }
     if (list.interrupted) {
         return fmt::format("The table of {} kept changing, so a group may be missing.",
@@ -61,51 +90,61 @@ std::optional<std::string> caveat_for(const Card& card, const GroupList& list) {
 }
 
 // "mlx4_0: 400 groups, 155 spilled"
-std::string list_heading(const GroupList& list) {
+std::string list_heading(const GroupList& list, std::size_t top) {
     std::string heading =
         fmt::format("{}: {}", list.device, count(list.groups.size(), "group").text());
     for (const GroupState state : {GroupState::spilled, GroupState::deaf}) {
-        const auto in_state = [state](const GroupEntry& group) { return group.state == state; };
-        if (const auto number = std::count_if(list.groups.begin(), list.groups.end(), in_state)) {
+        if (const auto number = std::ranges::count(list.groups, state, &GroupEntry::state)) {
             heading += fmt::format(", {} {}", number, to_string(state));
         }
     }
-    return heading;
+    return top < list.groups.size() ? fmt::format("{} (the fullest {} shown)", heading, top)
+                                    : heading;
 }
 
 Record groups_report(const std::shared_ptr<const GroupListing>& listing) {
-    Record report;
+    const std::vector<GroupList>& lists = listing->lists;
     std::vector<std::pair<const GroupList*, const GroupEntry*>> all;
     std::vector<Record> sections;
-    for (const GroupList& list : listing->lists) {
-        sections.emplace_back().note(list_heading(list));
-        sections.back().add_text("",
-                                 Value::table(list.groups.size(), [listing, &list](std::size_t i) {
-                                     return group_row(list, list.groups[i], listing->namer, true);
-                                 }));
+    for (const GroupList& list : lists) {
+        const auto row = [listing, &list](std::size_t i) {
+            return group_row(list, list.groups[i], listing->namer, true);
+        };
+        const std::string& heading = listing->headings[sections.size()];
+        sections.emplace_back().note(heading);
+        sections.back().add_text("", Value::table(list.groups.size(), row));
         for (const GroupEntry& group : list.groups) {
             all.emplace_back(&list, &group);
         }
     }
-    const auto every = [&listing](auto holds) {
-        return std::all_of(listing->lists.begin(), listing->lists.end(), holds);
+    const auto row = [listing, all](std::size_t i) {
+        return group_row(*all[i].first, *all[i].second, listing->namer, true);
     };
-    report.add_text("", Value::sections(std::move(sections)))
-        .add_json("groups", Value::table(all.size(),
-                                         [listing, all](std::size_t i) {
-                                             return group_row(*all[i].first, *all[i].second,
-                                                              listing->namer, true);
-                                         }))
-        .add_json("complete", every([](const GroupList& list) { return list.complete; }))
-        .add_json("interrupted", !every([](const GroupList& list) { return !list.interrupted; }));
-    return report;
+    return Record()
+        .add_text("", Value::sections(sections))
+        .add_json("groups", Value::table(all.size(), row))
+        .add_json("complete", std::ranges::all_of(lists,
+                                                  [](const GroupList& list) {
+                                                      return list.complete && list.missed == 0;
+                                                  }))
+        .add_json("interrupted", std::ranges::any_of(lists, &GroupList::interrupted));
 }
 
 Outcome groups_main(const GroupsOptions& options, Console&) {
     std::vector<HostDevice> devices = select_devices(options.device);
-    const auto is_mlx4 = [](const HostDevice& device) { return device.is_mlx4(); };
-    if (options.pid && std::any_of(devices.begin(), devices.end(), is_mlx4)) {
-        std::erase_if(devices, std::not_fn(is_mlx4));
+    if (options.pid && std::ranges::any_of(devices, &HostDevice::is_mlx4)) {
+        std::erase_if(devices, std::not_fn(&HostDevice::is_mlx4));
+    }
+
+    // Only a host knows whose a member is, and a card without VFs has no VF to ask for.
+    if (options.function && !options.device) {
+        const auto lacks = [&options](const HostDevice& device) {
+            const Card card = read_card(device);
+            return !device.is_mlx4() || card.virtual_function || options.function->vf >= card.vfs;
+        };
+        if (!std::ranges::all_of(devices, lacks)) {
+            std::erase_if(devices, lacks);
+        }
     }
 
     const auto listing = std::make_shared<GroupListing>();
@@ -114,9 +153,8 @@ Outcome groups_main(const GroupsOptions& options, Console&) {
     for (const HostDevice& device : devices) {
         const Card card = read_card(device);
         GroupList& list = listing->lists.emplace_back(read_group_list(card, true));
-        if (const auto caveat = caveat_for(card, list);
-            caveat && std::count(notes.begin(), notes.end(), *caveat) == 0) {
-            notes.push_back(*caveat);
+        if (const auto caveat = caveat_for(card, list)) {
+            remember(notes, *caveat, devices.size());
         }
         if (options.group) {
             std::erase_if(list.groups, [&](const GroupEntry& each) {
@@ -124,8 +162,13 @@ Outcome groups_main(const GroupsOptions& options, Console&) {
             });
         }
         if (options.pid) {
-            keep_groups_of(*options.pid, card, list);
+            keep_groups_with("--pid", card, list,
+                             [&options](const QpOwner& owner) { return owner.pid == options.pid; });
         }
+        if (options.function) {
+            keep_groups_of(*options.function, card, list);
+        }
+        listing->headings.push_back(list_heading(list, options.top));
         list.groups.resize(std::min(list.groups.size(), options.top));
     }
     return {ExitStatus::holds, groups_report(listing).notes(notes)};
@@ -146,6 +189,10 @@ cli::Command groups_command() {
         "Only this MGID, IP multicast address or MAC.");
     command.integer("--pid", "PID", options.pid, 1, INT32_MAX,
                     "Only groups in which this process has a QP.");
+    command.value(
+        "--vf", "N|host",
+        [&options](const std::string& word) { options.function = parse_function_choice(word); },
+        "Only groups in which this VF, or the host, has a QP.");
     command.integer("--top", "N", options.top, 1, INT32_MAX,
                     "Only the N fullest groups of each device.");
     command.examples = {

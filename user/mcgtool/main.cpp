@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "mcgtool/cli/dispatch.hpp"
+#include "mcgtool/cli/command.hpp"
 #include "mcgtool/commands.hpp"
 
 int main(int argc, char** argv) {

@@ -1,41 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/monitor.hpp"
 
-#include <fmt/core.h>
 #include <poll.h>
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 
 #include "base/stop_source.hpp"
 #include "host/kernel_log.hpp"
+#include "mcg/devlink.hpp"
+#include "mcg/group_list.hpp"
 #include "mcg/sources.hpp"
 #include "mcgtool/commands.hpp"
 #include "mcgtool/output/group_record.hpp"
+#include "mcgtool/output/units.hpp"
 
 namespace mcg {
 namespace {
 
-// UTC with milliseconds in JSON, and the local time of day in text.
-Value event_time(std::chrono::system_clock::time_point time) {
-    const auto ms = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
-    const std::time_t whole = ms / 1000;
-    const auto formatted = [whole](auto convert, const char* format) {
-        std::tm parts{};
-        std::string text(32, '\0');
-        text.resize(std::strftime(text.data(), text.size(), format, convert(&whole, &parts)));
-        return text;
-    };
-    return Value(fmt::format("{}.{:03}Z", formatted(gmtime_r, "%FT%T"), ms % 1000))
-        .shown_as(formatted(localtime_r, "%T"));
-}
-
 Value event_kind(TableEvent::Kind kind) {
     constexpr std::pair<const char*, Tone> kKinds[] = {
-        {"group-full", Tone::bad},        {"table-full", Tone::bad},
-        {"high-water", Tone::warning},    {"overrun", Tone::warning},
-        {"driver-unloaded", Tone::plain}, {"driver-loaded", Tone::plain},
+        {"group-full", Tone::bad},      {"table-full", Tone::bad},
+        {"vf-limit", Tone::bad},        {"high-water", Tone::warning},
+        {"overrun", Tone::warning},     {"driver-unloaded", Tone::plain},
+        {"driver-loaded", Tone::plain}, {"card-down", Tone::warning},
+        {"card-up", Tone::good},        {"card-reloaded", Tone::plain},
+        {"card-reset", Tone::bad},
     };
     const auto& [name, tone] = kKinds[static_cast<int>(kind)];
     return Value(name).toned(tone);
@@ -53,9 +43,8 @@ public:
     EventSources() {
         log_.skip_to_end();
         if (!listener_.subscribed() && loaded_driver() == Driver::ours) {
-            throw Error(ErrorKind::unavailable,
-                        "the driver's events reach only the host's network namespace. Run this "
-                        "there.");
+            throw Error::unavailable(
+                "the driver's events reach only the host's network namespace. Run this there.");
         }
         if (!listener_.subscribed() && log_.error() != 0) {
             throw call_failed(ErrorKind::unavailable, "open /dev/kmsg", log_.error(),
@@ -78,43 +67,83 @@ public:
             }
             if (auto event = event_in_stock_log(*line)) {
                 events.push_back(std::move(*event));
+            } else if (auto reset = reset_in_log(*line)) {
+                events.push_back(std::move(*reset));
             }
         }
+        std::ranges::move(cards_.take(), std::back_inserter(events));
         return events;
     }
 
     void wait(const StopSource& stop, std::chrono::milliseconds longest) const {
-        std::array<pollfd, 3> watched{
-            {{listener_.fd(), POLLIN, 0}, {log_.fd(), POLLIN, 0}, {stop.fd(), POLLIN, 0}}};
+        std::array<pollfd, 4> watched{{{listener_.fd(), POLLIN, 0},
+                                       {cards_.fd(), POLLIN, 0},
+                                       {log_.fd(), POLLIN, 0},
+                                       {stop.fd(), POLLIN, 0}}};
         poll(watched.data(), watched.size(), static_cast<int>(longest.count()));
     }
 
 private:
     EventListener listener_;
+    CardListener cards_;
     KernelLog log_;
 };
 
-// Absent to watch every card.
-std::optional<HostDevice> watched_card(const std::optional<std::string>& name) {
-    const std::vector<HostDevice> devices = select_devices(name);
-    if (std::none_of(devices.begin(), devices.end(),
-                     [](const auto& each) { return each.is_mlx4(); })) {
-        throw Error(ErrorKind::unavailable,
-                    fmt::format("{} is not an mlx4 card, and verbs has no multicast events. "
-                                "'mcgtool show' gives its limits.",
-                                devices.front().name()));
+// The card that the user named, or every card. A name such as mlx4_0 means nothing until the
+// driver has brought its card up.
+class WatchedCard {
+public:
+    explicit WatchedCard(std::optional<std::string> name) : name_(std::move(name)) {
+        const auto is_card = [](const HostDevice& each) {
+            return each.is_mlx4() || each.is_unbound();
+        };
+        const std::vector<HostDevice> all = select_even_unbound(std::nullopt);
+        waits_ = std::ranges::any_of(all, [](const HostDevice& each) { return !is_up(each); });
+        const bool unknown_yet = waits_ && !resolve();
+        const auto devices = unknown_yet ? all : select_even_unbound(name_);
+        if (std::ranges::none_of(devices, is_card)) {
+            throw Error::unavailable(
+                "{} is not an mlx4 card, and verbs has no multicast events. "
+                "'mcgtool show' gives its limits.",
+                devices.front().name());
+        }
+        resolve();
+        waits_ = std::ranges::any_of(devices, [](const HostDevice& each) { return !is_up(each); });
     }
-    return name ? std::optional(devices.front()) : std::nullopt;
-}
 
-bool concerns(const std::optional<HostDevice>& card, const TableEvent& event) {
-    if (!card || event.pci_address.empty()) {
-        return true;
+    bool waits() const { return waits_; }
+
+    bool is_concerned_by(const TableEvent& event) {
+        if (!name_ || event.pci_address.empty()) {
+            return true;
+        }
+        const auto card = resolve();
+        if (!card) {
+            return !event.is_about_a_join();
+        }
+        const bool other_port =
+            card->port && event.group && event.group->port && event.group->port != card->port;
+        return event.pci_address == card->pci_address && !other_port;
     }
-    const bool other_port =
-        card->port && event.group && event.group->port && event.group->port != card->port;
-    return event.pci_address == card->pci_address && !other_port;
-}
+
+private:
+    std::optional<HostDevice> resolve() {
+        try {
+            if (name_ && !card_) {
+                card_ = select_even_unbound(name_).front();
+            }
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::unavailable) {
+                throw;
+            }
+        }
+        return card_;
+    }
+
+    std::optional<std::string> name_;
+    std::optional<HostDevice> card_;
+    bool waits_ = false;
+};
 
 bool is_ethernet(const TableEvent& event) {
     return event.group && event.group->ethernet;
@@ -125,23 +154,25 @@ EventContext context_of(const TableEvent& event) {
     EventContext context{std::chrono::system_clock::now(), "pci/" + event.pci_address};
     const auto names =
         Sysfs().names_in("/sys/bus/pci/devices/" + event.pci_address + "/infiniband");
-    if (!names.empty()) {
+    if (!names.empty() && event.is_about_a_join()) {
         context.device = names.front();
     }
-    if (is_ethernet(event)) {
-        context.owner.kernel = "mlx4_en";
-    } else if (event.qpn && !names.empty()) {
-        context.owner = read_qp_owners(names.front(), event.qpn)[*event.qpn];
+    if (event.qpn && event.group) {
+        GroupMember member{*event.qpn};
+        member.owner = read_function_owners(event.pci_address, event.vf, event.qpn)[*event.qpn];
+        member.owner.vf = event.vf;
+        context.owner = name_member(member, *event.group).owner;
     }
     return context;
 }
 
 Outcome monitor_main(const MonitorOptions& options, Console& console) {
     using Clock = std::chrono::steady_clock;
-    const auto card = watched_card(options.device);
+    WatchedCard card(options.device);
     const StopSource stop;
     EventSources sources;
-    console.warn(sources.has_netlink()
+    console.warn(card.waits() ? "listening, and waiting for the driver to bring a card up."
+                 : sources.has_netlink()
                      ? "listening."
                      : "listening to the kernel log. This driver names no group, QP or process, "
                        "and has no high-water events.");
@@ -152,11 +183,10 @@ Outcome monitor_main(const MonitorOptions& options, Console& console) {
     std::uint64_t left = options.count.value_or(UINT64_MAX);
     while (left > 0 && !stop.requested() && Clock::now() < end) {
         const std::vector<TableEvent> events = sources.take();
-        const GroupNamer namer = std::any_of(events.begin(), events.end(), is_ethernet)
-                                     ? GroupNamer::of_this_host()
-                                     : GroupNamer();
+        const GroupNamer namer =
+            std::ranges::any_of(events, is_ethernet) ? GroupNamer::of_this_host() : GroupNamer();
         for (const TableEvent& event : events) {
-            if (left > 0 && concerns(card, event)) {
+            if (left > 0 && card.is_concerned_by(event)) {
                 console.print_line(event_report(event, context_of(event), namer));
                 --left;
             }
@@ -175,7 +205,7 @@ Outcome monitor_main(const MonitorOptions& options, Console& console) {
 
 Record event_report(const TableEvent& event, const EventContext& context, const GroupNamer& namer) {
     Record record;
-    record.add("time", "", event_time(context.time)).add("event", "", event_kind(event.kind));
+    record.add("time", "", moment(context.time)).add("event", "", event_kind(event.kind));
     if (event.kind == TableEvent::Kind::overrun) {
         return record.add("lost", "",
                           Value(event.lost)
@@ -190,9 +220,11 @@ Record event_report(const TableEvent& event, const EventContext& context, const 
         .add("device", "",
              Value(context.device)
                  .shown_as(context.device + (port ? fmt::format("/{}", *port) : "")))
-        .add_json("pci", event.pci_address)
-        .add_json("port", port)
-        .add_json("scope", event.of_table ? "table" : "group");
+        .add_json("pci", event.pci_address);
+    if (!event.is_about_a_join()) {
+        return record;
+    }
+    record.add_json("port", port).add_json("scope", event.of_table ? "table" : "group");
     if (!event.group) {
         record.add_json("gid", Value::null());
         return event.index
@@ -207,22 +239,26 @@ Record event_report(const TableEvent& event, const EventContext& context, const 
     record.add("used", table_mark ? "table" : "", fill).add_json("capacity", event.capacity);
     add_group_name(record, "", *event.group, namer);
     const bool owner_known = context.owner != QpOwner{};
-    record.add("qpn", "QP", event.qpn)
-        .add_json("pid", context.owner.pid)
-        .add_json("process", context.owner.process)
-        .add_json("kernel", context.owner.kernel)
-        .add_text("", owner_known ? context.owner.text() : "")
-        .add("state", "now", event.state ? Value(to_string(*event.state)) : Value::null(""));
+    // The other two causes are the events' own names.
+    const bool cause_adds = event.cause > Cause::corrupt;
+    const std::string cause(event.cause ? to_string(*event.cause) : "");
+    add_owner(record.add("qpn", "QP", event.qpn), context.owner);
+    record.add_text("", owner_known ? context.owner.text() : "")
+        .add_json("cause", event.cause ? cause : Value::null())
+        .add_text("by", cause_adds ? cause : Value::absent())
+        .add("inferred", "", Value(event.inferred).shown_as(event.inferred ? "(inferred)" : ""))
+        .add("state", "now", event.state ? Value(to_string(*event.state)) : Value::absent());
     add_waiting(record, "among", event.waiting);
     return record;
 }
 
 cli::Command monitor_command() {
     cli::Command command(
-        "monitor", "print refused joins and high-water marks as they happen",
-        "Prints a line when a join is refused by a full group or table, and when either gets "
-        "90% full. With -j each line is a JSON object. It says when events were lost, and "
-        "goes on across a reload of the driver. It needs root.");
+        "monitor", "print refused joins, reloads and resets as they happen",
+        "Prints a line when a join is refused by a full group or table, when either gets "
+        "90% full, and when a card goes down, comes up, or is reloaded or reset. With -j each "
+        "line is a JSON object. It says when events were lost, and waits for the driver "
+        "whenever that is not loaded. It needs root.");
     MonitorOptions& options = command.runs(monitor_main);
     command.device(options.device);
     command.integer("--count", "N", options.count, 1, INT32_MAX, "Stop after N events.");

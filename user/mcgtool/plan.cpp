@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/strings.hpp"
+#include "mcg/driver_config.hpp"
 #include "mcg/parameters.hpp"
 #include "mcgtool/commands.hpp"
 #include "mcgtool/output/units.hpp"
@@ -24,14 +25,16 @@ Outcome judge_fixed(const Need& need, const std::vector<Card>& devices) {
     std::vector<std::string> notes;
     for (const Card& card : devices) {
         const auto qps = card.num_qp_per_mcg;
-        if (!qps || !card.advertised_groups) {
-            throw Error(ErrorKind::unavailable,
-                        fmt::format("verbs does not give the limits of {}. {}", card.device.name(),
-                                    why_fixed(card).value_or("")));
+        // A VF is not told how many groups there are.
+        if (!qps || (!card.advertised_groups && (need.groups > 1 || !card.virtual_function))) {
+            throw Error::unavailable("verbs does not give the limits of {}. {}", card.device.name(),
+                                     why_fixed(card).value_or(""));
         }
-        holds &= *qps >= need.qps.value_or(0) && *card.advertised_groups >= need.groups;
+        holds &= *qps >= need.qps.value_or(0) && card.advertised_groups.value_or(1) >= need.groups;
         notes.push_back(fmt::format("{} advertises {} QPs in a group, and {} groups. {}",
-                                    card.device.name(), *qps, *card.advertised_groups,
+                                    card.device.name(), *qps,
+                                    card.advertised_groups ? std::to_string(*card.advertised_groups)
+                                                           : "an unknown number of",
                                     why_fixed(card).value_or("")));
     }
     Record report;
@@ -89,32 +92,57 @@ struct PlanOptions {
     std::optional<std::string> device;
     std::optional<std::uint64_t> qps;
     std::optional<std::uint64_t> groups;
+    std::optional<std::uint32_t> vfs;
     bool shrink = false;
 };
 
-std::optional<std::uint64_t> available_memory() {
-    const std::string meminfo = Sysfs().text("/proc/meminfo").value_or("");
-    const auto words = split(meminfo, " \n");
-    const auto label = std::find(words.begin(), words.end(), "MemAvailable:");
-    const auto kib = words.end() - label > 1 ? parse_unsigned(label[1]) : std::nullopt;
-    return kib ? std::optional(*kib * 1024) : std::nullopt;
+void add_leaving_dmfs(Record& report, const Need& need, const std::vector<Card>& cards) {
+    std::vector<Record> sections;
+    for (const Card& card : cards) {
+        const bool outgrown =
+            need.qps > card.num_qp_per_mcg || need.groups > card.advertised_groups;
+        if (card.is_dmfs() && !card.virtual_function && outgrown) {
+            sections.push_back(report_leaving_dmfs(need, card, read_group_list(card, true)));
+        }
+    }
+    if (!sections.empty()) {
+        report.add("without_dmfs", "", Value::sections(sections));
+    }
 }
 
 Outcome plan_main(const PlanOptions& options, Console&) {
-    if (!options.qps && !options.groups) {
-        throw Error(ErrorKind::bad_input,
-                    "say what you need, with --qps N or --groups M. See 'mcgtool plan -h'.");
+    if (!options.qps && !options.groups && !options.vfs) {
+        throw Error::bad_input(
+            "say what you need, with --qps N, --groups M or --vfs N. See 'mcgtool plan -h'.");
     }
-    const Need need{options.qps, options.groups.value_or(1), options.shrink};
     const std::vector<Card> devices =
         options.device ? std::vector{read_card(find_device(options.device))} : read_mlx4_cards();
-    return report_plan(need, devices, available_memory());
+    std::uint32_t enabled = 0;
+    for (const Card& card : devices) {
+        enabled = std::max(enabled, card.vfs);
+    }
+    const std::uint32_t vfs = options.vfs.value_or(enabled);
+    const Need asked{options.qps, options.groups.value_or(1), options.shrink};
+    const Need need = with_functions(asked, vfs, devices);
+
+    Outcome outcome = report_plan(need, devices, Sysfs().memory("/proc/meminfo", "MemAvailable"),
+                                  options.device.has_value());
+    Record& report = outcome.report.value();
+    report.add_json("vfs", vfs);
+    if (vfs != 0) {
+        report.note(fmt::format(
+            "This counts the interfaces of the host and {}: {} groups more, and {} QPs in each "
+            "port's broadcast group.",
+            count(vfs, "VF").text(), need.groups - asked.groups, vfs + 1));
+    }
+    add_leaving_dmfs(report, need, devices);
+    return outcome;
 }
 
 }  // namespace
 
 Outcome report_plan(const Need& need, const std::vector<Card>& devices,
-                    std::optional<std::uint64_t> available_memory) {
+                    std::optional<std::uint64_t> available_memory, bool for_one_card) {
     std::vector<Card> cards = devices;
     std::erase_if(cards, [](const Card& card) { return !card.is_tunable(); });
     if (cards.empty() && !devices.empty()) {
@@ -124,6 +152,10 @@ Outcome report_plan(const Need& need, const std::vector<Card>& devices,
     const bool stock_only =
         plan.log_size > MLX4_MCG_LOG_SIZE_MAX || plan.log_size < MLX4_MCG_LOG_SIZE_MIN;
     const unsigned guaranteed = mlx4_mcg_guaranteed_groups(plan.entries);
+    const bool through_devlink =
+        !cards.empty() && cards.front().driver == Driver::ours && !stock_only;
+    const bool alone = for_one_card && through_devlink;
+    const std::string target = alone ? " " + cards.front().device.name() : "";
     Record report;
     if (!plan.holds()) {
         report.add("shortfall", "", Value(shortfall(need, plan) + " Closest is:").toned(Tone::bad));
@@ -141,13 +173,24 @@ Outcome report_plan(const Need& need, const std::vector<Card>& devices,
                                        likely_groups(plan.entries))))
         .add_json("groups_likely", likely_groups(plan.entries))
         .add("icm_bytes", "memory",
-             Value(table_bytes(plan)).shown_as(bytes(table_bytes(plan)).text() + " for each card"))
+             Value(table_bytes(plan))
+                 .shown_as(bytes(table_bytes(plan)).text() + (alone ? "" : " for each card")))
         .add_json("in_force", plan.already_holds);
-    const std::string command = "mcgtool config set " + join(plan.settings, " ");
-    report.add_json("command", command)
+    std::vector commands{fmt::format("mcgtool config set{} {}", target, join(plan.settings, " "))};
+    if (through_devlink && !plan.already_holds) {
+        commands.push_back(kApplyCommand + target);
+    }
+    std::vector notes =
+        plan_notes(need, plan, devices, cards.empty() ? std::nullopt : available_memory);
+    if (for_one_card && !alone) {
+        notes.emplace_back(stock_only
+                               ? "That parameter is for every card of this host."
+                               : "The stock driver has one size for every card of this host.");
+    }
+    report.add_json("command", commands.front())
         .note(plan.already_holds ? "This is in force. To keep it across reboots:" : "To apply it:")
-        .add_text("", Value::lines({command}))
-        .notes(plan_notes(need, plan, devices, cards.empty() ? std::nullopt : available_memory));
+        .add_text("", Value::lines(commands))
+        .notes(notes);
     return {plan.holds() ? ExitStatus::holds : ExitStatus::does_not_hold, std::move(report)};
 }
 
@@ -156,12 +199,14 @@ cli::Command plan_command() {
         "plan", "find the smallest setting that holds a need",
         "Finds the smallest setting that holds so many QPs in a group and so many groups, its "
         "memory, and the command that applies it. It changes nothing. It needs no card, and "
-        "uses the limits of those that are there.");
+        "uses the limits of those that are there. With DEV the setting is for that card alone.");
     PlanOptions& options = command.runs(plan_main);
     command.device(options.device);
     command.integer("--qps", "N", options.qps, 1, UINT32_MAX, "The most QPs in one group.");
     command.integer("--groups", "M", options.groups, 1, UINT32_MAX,
                     "The number of groups, over both ports.");
+    command.integer("--vfs", "N", options.vfs, 0, 126,
+                    "Add what the interfaces of N VFs take. The default is the card's number.");
     command.flag("--shrink", options.shrink, "Allow less than a card has in force.");
     command.examples = {
         {"plan --qps 300", "Make room for 300 receivers of one group."},

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "mcg/group_list.hpp"
 #include "mcg/planner.hpp"
 #include "mcg/sources.hpp"
 #include "mcgtool/output/console.hpp"
@@ -13,6 +14,9 @@ namespace mcg {
 
 // Plans for these devices, of which there may be none, and explains the result.
 Outcome report_plan(const Need& need, const std::vector<Card>& devices,
-                    std::optional<std::uint64_t> available_memory);
+                    std::optional<std::uint64_t> available_memory, bool for_one_card = false);
+
+// What the card would hold in B0, and which of its rules would stop working there.
+Record report_leaving_dmfs(const Need& need, const Card& card, const GroupList& rules);
 
 }  // namespace mcg

@@ -195,9 +195,9 @@ PollCounts Endpoints::poll(const ArrivalHandler& on_arrival) {
         for (size_t taken = 0; taken < shape_.block_requests(); taken += kLargestPoll) {
             const int found = ibv_poll_cq(block.completions.get(), kLargestPoll, batch_.data());
             if (found < 0) {
-                throw Error(ErrorKind::failed,
-                            "ibv_poll_cq failed: the device wrote an invalid completion, which "
-                            "names no QP of ours. See the kernel log.");
+                throw Error::failed(
+                    "ibv_poll_cq failed: the device wrote an invalid completion, which names no QP "
+                    "of ours. See the kernel log.");
             }
             take(std::span(batch_).first(found), on_arrival, counts);
             if (static_cast<size_t>(found) < kLargestPoll) {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <functional>
 
 #include "base/error.hpp"
 #include "verbs/subnet.hpp"
@@ -16,17 +15,17 @@ constexpr uint32_t kMulticastQpn = 0xffffff;
 
 // IPv6 has room for addresses that nobody else will pick, so it is used wherever it works.
 bool needs_ipv4_groups(const Port& port, bool join) {
-    const auto& sources = port.sources();
-    if (std::none_of(sources.begin(), sources.end(), std::mem_fn(&SourceGid::is_ipv4))) {
+    if (std::ranges::none_of(port.sources(), &Gid::is_mapped, &SourceGid::gid)) {
         return false;
     }
-    const std::optional<SourceGid> other = source_for(sources, Gid{});
-    if (join || !other) {  // rdma_cm joins no IPv6 group on RoCE v2
+    const std::optional<SourceGid> other = source_for(port.sources(), Gid{});
+    // rdma_cm joins no IPv6 group on RoCE v2.
+    if (!other || (join && std::ranges::any_of(port.sources(), &SourceGid::is_ipv4))) {
         return true;
     }
     // The GID table has a link-local address even where IPv6 is turned off.
     const std::vector<IpAddress> addresses = port.ip_addresses();
-    return other->over_udp && (addresses.empty() || addresses.back().family() != AF_INET6);
+    return addresses.empty() ? other->over_udp : addresses.back().family() != AF_INET6;
 }
 
 // RoCE v2 is UDP: Soft-RoCE, and a switch that snoops, pass a group only once IP has joined it.
@@ -80,8 +79,7 @@ Group Groups::open(const Gid& address) {
     if (ipv4 && !port_.is_ethernet()) {
         return {Gid::rdma_cm_infiniband(*ipv4, partition().key), policy_.mlid};
     }
-    const auto& sources = port_.sources();
-    if (ipv4 && std::none_of(sources.begin(), sources.end(), std::mem_fn(&SourceGid::over_udp))) {
+    if (ipv4 && std::ranges::none_of(port_.sources(), &SourceGid::over_udp)) {
         return {Gid::rdma_cm_roce_v1(*ipv4), policy_.mlid};
     }
     return {address, policy_.mlid};

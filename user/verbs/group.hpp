@@ -7,7 +7,7 @@
 
 #include "base/file_descriptor.hpp"
 #include "base/stop_source.hpp"
-#include "verbs/path.hpp"
+#include "verbs/port.hpp"
 
 namespace mcg::verbs {
 

@@ -5,34 +5,18 @@
 #include <ifaddrs.h>
 #include <netdb.h>
 
+#include <bit>
 #include <cerrno>
 #include <cstring>
 #include <memory>
 
 #include "base/error.hpp"
 #include "base/file_descriptor.hpp"
+#include "base/regex.hpp"
 #include "base/strings.hpp"
 
 namespace mcg::verbs {
 namespace {
-
-struct HostAndPort {
-    std::string_view host;
-    std::optional<std::string_view> port;
-};
-
-HostAndPort split_off_port(std::string_view text) {
-    if (text.starts_with('[') && text.ends_with(']')) {
-        return {text.substr(1, text.size() - 2)};
-    }
-    if (const size_t end = text.find("]:"); text.starts_with('[') && end != text.npos) {
-        return {text.substr(1, end - 1), text.substr(end + 2)};
-    }
-    if (const size_t colon = text.find(':'); colon != text.npos && colon == text.rfind(':')) {
-        return {text.substr(0, colon), text.substr(colon + 1)};
-    }
-    return {text};
-}
 
 IpAddress socket_end(int socket, decltype(getsockname)* query, const char* call) {
     sockaddr_storage storage{};
@@ -65,21 +49,23 @@ IpAddress::IpAddress(const Gid& gid) {
 }
 
 IpAddress IpAddress::resolve(std::string_view text, uint16_t default_port) {
-    const HostAndPort parts = split_off_port(text);
-    const std::optional<uint64_t> port = parts.port ? parse_unsigned(*parts.port) : default_port;
-    if (parts.host.empty() || !port || *port > UINT16_MAX) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("'{}' is not ADDR or ADDR:PORT, with a port up to 65535. Put an "
-                                "IPv6 address in brackets to give it a port.",
-                                text));
+    // Bare, an IPv6 address has no port.
+    static const Regex shape(R"((?s)^(?:\[(.*)\]|([^:]*))(?::([^:]*))?$)");
+    const Regex::Match parts = shape.find(text).value_or(Regex::Match{text, text, {}, {}});
+    const std::string host(parts[1].empty() ? parts[2] : parts[1]);
+    const auto port = parts[3].data() != nullptr ? parse_unsigned(parts[3]) : default_port;
+    if (host.empty() || !port || *port > UINT16_MAX) {
+        throw Error::bad_input(
+            "'{}' is not ADDR or ADDR:PORT, with a port up to 65535. Put an IPv6 address in "
+            "brackets to give it a port.",
+            text);
     }
     const addrinfo hints{.ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
-    if (const int status = getaddrinfo(std::string(parts.host).c_str(), nullptr, &hints, &found)) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("getaddrinfo failed for '{}': {}. Give an IP address or a name "
-                                "that resolves.",
-                                parts.host, gai_strerror(status)));
+    if (const int status = getaddrinfo(host.c_str(), nullptr, &hints, &found)) {
+        throw Error::bad_input(
+            "getaddrinfo failed for '{}': {}. Give an IP address or a name that resolves.", host,
+            gai_strerror(status));
     }
     const std::unique_ptr<addrinfo, void (*)(addrinfo*)> list(found, freeaddrinfo);
     return IpAddress(list->ai_addr).with_port(static_cast<uint16_t>(*port));
@@ -120,14 +106,8 @@ IpAddress IpAddress::with_port(uint16_t port) const {
 }
 
 Gid IpAddress::as_gid() const {
-    if (family() == AF_INET6) {
-        Gid gid;
-        std::memcpy(gid.raw.data(), &storage_.v6.sin6_addr, gid.raw.size());
-        return gid;
-    }
-    Ipv4 address{};
-    std::memcpy(address.data(), &storage_.v4.sin_addr, address.size());
-    return Gid::mapped(address);
+    return family() == AF_INET6 ? std::bit_cast<Gid>(storage_.v6.sin6_addr)
+                                : Gid::mapped(std::bit_cast<Ipv4>(storage_.v4.sin_addr));
 }
 
 bool IpAddress::is_local() const {

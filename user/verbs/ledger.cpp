@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "base/strings.hpp"
+
 namespace mcg::verbs {
 namespace {
 
@@ -20,9 +22,7 @@ void note_lost(Faults& faults, const char* queue, uint32_t qpn, uint64_t first, 
 void Faults::note(uint64_t Faults::*counter, const std::string& description, uint64_t how_many) {
     constexpr size_t kMostExamples = 8;
     this->*counter += how_many;
-    if (examples.size() < kMostExamples && std::ranges::count(examples, description) == 0) {
-        examples.push_back(description);
-    }
+    remember(examples, description, kMostExamples);
 }
 
 std::optional<uint32_t> CompletionLedger::endpoint_of(const ibv_wc& completion) {

@@ -14,47 +14,34 @@ using Member = uint32_t;
 
 // One message to a group, and those who should get it.
 struct Probe {
-    const Group* group = nullptr;
+    Group group;
     std::vector<Member> members;
 };
 
-// What went wrong with one probe.
+// What is wrong with one probe so far.
 struct Delivery {
+    const Probe* probe = nullptr;
     std::vector<Member> missed;
     std::vector<Member> repeated;
     std::vector<Member> strays;  // got it without being members
 
+    void arrived(Member member);
     bool is_exact() const { return missed.empty() && repeated.empty() && strays.empty(); }
 };
 
+class Members;
+
+// Compares what arrives with what should. The probes must outlive it.
 struct DeliveryReport {
+    explicit DeliveryReport(std::span<const Probe> sent);
+
+    bool is_exact() const;
+    // A sentence for each thing that went wrong.
+    std::vector<std::string> sentences(Members& members) const;
+
     std::vector<Delivery> probes;
     // What belongs to no one probe: failed completions, and corrupt or late messages.
     std::vector<std::string> faults;
-
-    bool is_exact() const;
-};
-
-// Compares what arrives with what should.
-class DeliveryTally {
-public:
-    explicit DeliveryTally(std::span<const Probe> probes);
-
-    void arrived(size_t probe, Member member);
-
-    // How many copies of this probe have yet to arrive.
-    size_t awaited(size_t probe) const { return awaited_[probe]; }
-    DeliveryReport finish() &&;
-
-private:
-    struct Expectation {
-        Member member;
-        uint32_t copies;
-    };
-
-    std::vector<std::vector<Expectation>> expected_;
-    std::vector<size_t> awaited_;
-    DeliveryReport report_;
 };
 
 // The kernel searches a list of a QP's groups on each attach and detach, so the list is kept short.
@@ -110,9 +97,5 @@ public:
 // Members on a real port. With a named group, that is the run's first.
 std::unique_ptr<Members> members_on(const Port& port, const GroupPolicy& policy,
                                     std::optional<Gid> named_group, const StopSource& stop);
-
-// A sentence for each thing that went wrong.
-std::vector<std::string> describe_delivery(Members& members, std::span<const Probe> probes,
-                                           const DeliveryReport& report);
 
 }  // namespace mcg::verbs

@@ -5,41 +5,17 @@
 #include <net/if.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
-#include <cstring>
 #include <utility>
 
+#include "base/error.hpp"
 #include "base/strings.hpp"
 
 namespace mcg::verbs {
 namespace {
 
 constexpr std::string_view kSeeKernelLog = "See the kernel log for the driver's reason.";
-
-Handle<ibv_context> open_verbs_device(const std::string& name) {
-    int count = 0;
-    const std::unique_ptr<ibv_device*, void (*)(ibv_device**)> list(ibv_get_device_list(&count),
-                                                                    ibv_free_device_list);
-    if (!list) {
-        throw call_failed(ErrorKind::unavailable, "ibv_get_device_list", errno,
-                          "Load the kernel's verbs interface: modprobe ib_uverbs");
-    }
-    for (int i = 0; i < count; ++i) {
-        if (ibv_get_device_name(list.get()[i]) != name) {
-            continue;
-        }
-        Handle<ibv_context> context(ibv_open_device(list.get()[i]));
-        if (!context) {
-            throw call_failed(ErrorKind::unavailable, fmt::format("ibv_open_device({})", name),
-                              errno, "Check that you may read and write /dev/infiniband/uverbs*.");
-        }
-        return context;
-    }
-    throw Error(ErrorKind::unavailable,
-                fmt::format("ibv_get_device_list does not list {}. Load ib_uverbs, install the "
-                            "package ibverbs-providers, and check that /dev/infiniband is there.",
-                            name));
-}
 
 // Not if_nametoindex(): for an unknown name it makes the kernel run modprobe.
 std::optional<uint64_t> interface_index(const std::string& name) {
@@ -57,6 +33,25 @@ std::optional<uint16_t> interface_pkey(const std::string& name) {
     return parse_unsigned(fmt::format("{}{}", bytes[8], bytes[9]), 16);
 }
 
+SourceGid require_source(const Port& port, const std::optional<SourceGid>& source,
+                         std::string_view family) {
+    if (!source) {
+        throw Error::unavailable(
+            "{} has no {}GID to send from. Give its interface an address, or choose another GID "
+            "index.",
+            port.name(), family);
+    }
+    return *source;
+}
+
+ibv_ah_attr global_path(const Port& port, const SourceGid& source, const Gid& gid, uint16_t lid) {
+    ibv_ah_attr path{.dlid = lid, .is_global = 1, .port_num = port.number()};
+    path.grh.dgid = std::bit_cast<ibv_gid>(gid);
+    path.grh.sgid_index = source.index;
+    path.grh.hop_limit = gid.is_multicast() ? 1 : 64;
+    return path;
+}
+
 }  // namespace
 
 void sort_by_preference(std::vector<SourceGid>& table, std::optional<uint64_t> named_interface) {
@@ -68,12 +63,16 @@ void sort_by_preference(std::vector<SourceGid>& table, std::optional<uint64_t> n
 std::optional<SourceGid> source_for(const std::vector<SourceGid>& table, const Gid& destination) {
     const std::optional<Ipv4> ipv4 = destination.ipv4_group();
     const bool needs_v1 = ipv4 && destination == Gid::rdma_cm_roce_v1(*ipv4);
-    for (const SourceGid& source : table) {
-        if (source.is_ipv4() == destination.is_mapped() && !(needs_v1 && source.over_udp)) {
-            return source;
-        }
+    // As rdma_cm does. The link-local GID is of no use where IPv6 is turned off.
+    auto found = std::ranges::find_if(table, [needs_v1](const SourceGid& source) {
+        return needs_v1 && !source.over_udp && source.gid.is_mapped();
+    });
+    if (found == table.end()) {
+        found = std::ranges::find_if(table, [&](const SourceGid& source) {
+            return source.is_ipv4() == destination.is_mapped() && !(needs_v1 && source.over_udp);
+        });
     }
-    return std::nullopt;
+    return found != table.end() ? std::optional(*found) : std::nullopt;
 }
 
 std::optional<SourceGid> unicast_source(const std::vector<SourceGid>& table) {
@@ -122,17 +121,15 @@ void Port::read_sources(std::optional<uint8_t> gid_index) {
     for (int index = first; index <= last && index < attributes_.gid_tbl_len; ++index) {
         ibv_gid_entry entry{};
         if (ibv_query_gid_ex(context(), number_, index, &entry, 0) == 0) {
-            SourceGid& source = sources_.emplace_back();
-            source.index = static_cast<uint8_t>(index);
-            std::memcpy(source.gid.raw.data(), entry.gid.raw, sizeof(entry.gid.raw));
-            source.over_udp = entry.gid_type == IBV_GID_TYPE_ROCE_V2;
-            source.interface = entry.ndev_ifindex;
+            sources_.push_back({.index = static_cast<uint8_t>(index),
+                                .gid = std::bit_cast<Gid>(entry.gid),
+                                .over_udp = entry.gid_type == IBV_GID_TYPE_ROCE_V2,
+                                .interface = entry.ndev_ifindex});
         }
     }
     if (gid_index && sources_.empty()) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("{} has no GID at index {}. 'ibv_devinfo -v' lists its GIDs.",
-                                name(), *gid_index));
+        throw Error::bad_input("{} has no GID at index {}. 'ibv_devinfo -v' lists its GIDs.",
+                               name(), *gid_index);
     }
     sort_by_preference(sources_, interface_index(named_interface_));
 }
@@ -177,20 +174,19 @@ std::optional<PartitionKey> Port::find_partition(std::optional<uint16_t> pkey) c
 
 PartitionKey Port::partition() const {
     if (named_pkey_ && !partition_) {
-        throw Error(ErrorKind::unavailable,
-                    fmt::format("{} has P_Key {:#06x}, and {} is not in that partition. Add the "
-                                "port to it in the subnet manager's partitions.conf.",
-                                named_interface_, *named_pkey_, name()));
+        throw Error::unavailable(
+            "{} has P_Key {:#06x}, and {} is not in that partition. Add the port to it in the "
+            "subnet manager's partitions.conf.",
+            named_interface_, *named_pkey_, name());
     }
     return partition_.value_or(PartitionKey{});
 }
 
 void Port::require_active() const {
     if (!is_active()) {
-        throw Error(ErrorKind::unavailable,
-                    fmt::format("{} is {}, not ACTIVE. {}", name(), state_name(),
-                                is_ethernet() ? "Bring its network interface up."
-                                              : "Check the cable, and start a subnet manager."));
+        throw Error::unavailable("{} is {}, not ACTIVE. {}", name(), state_name(),
+                                 is_ethernet() ? "Bring its network interface up."
+                                               : "Check the cable, and start a subnet manager.");
     }
 }
 
@@ -202,7 +198,7 @@ std::vector<std::string> Port::interfaces() const {
     for (const SourceGid& source : sources_) {
         std::array<char, IF_NAMESIZE> buffer{};
         if (if_indextoname(source.interface, buffer.data()) != nullptr &&
-            std::count(names.begin(), names.end(), buffer.data()) == 0) {
+            !includes(names, buffer.data())) {
             names.emplace_back(buffer.data());
         }
     }
@@ -232,13 +228,48 @@ std::vector<std::string> Port::interfaces() const {
 std::vector<IpAddress> Port::ip_addresses() const {
     std::vector<IpAddress> addresses;
     for (const std::string& interface : interfaces()) {
-        for (const IpAddress& address : IpAddress::of_interface(interface)) {
-            addresses.push_back(address);
-        }
+        std::ranges::copy(IpAddress::of_interface(interface), std::back_inserter(addresses));
     }
     std::stable_partition(addresses.begin(), addresses.end(),
                           [](const IpAddress& address) { return address.family() == AF_INET; });
     return addresses;
+}
+
+PortAddress address_of(const Port& port) {
+    return {.lid = port.attributes().lid,
+            .gid = require_source(port, unicast_source(port.sources()), "").gid,
+            .mtu = static_cast<uint8_t>(port.attributes().active_mtu),
+            .reads = static_cast<uint8_t>(std::min(port.limits().max_qp_rd_atom, UINT8_MAX)),
+            .ethernet = port.is_ethernet()};
+}
+
+ibv_ah_attr unicast_path(const Port& from, const PortAddress& to) {
+    if (from.is_ethernet() != to.ethernet) {
+        throw Error::unavailable(
+            "one end is an InfiniBand port and the other an Ethernet port. Name ports on the same "
+            "fabric.");
+    }
+    if (!from.is_ethernet() && (from.attributes().flags & IBV_QPF_GRH_REQUIRED) == 0) {
+        return {.dlid = to.lid, .port_num = from.number()};
+    }
+    return global_path(from, require_source(from, unicast_source(from.sources()), ""), to.gid,
+                       to.lid);
+}
+
+ibv_ah_attr multicast_path(const Port& from, const Gid& mgid, uint16_t mlid) {
+    const SourceGid source = require_source(from, source_for(from.sources(), mgid),
+                                            mgid.is_mapped() ? "IPv4 " : "IPv6 or RoCE v1 ");
+    return global_path(from, source, mgid, mlid);
+}
+
+Handle<ibv_ah> create_address_handle(const Port& port, ibv_ah_attr path) {
+    Handle<ibv_ah> handle(ibv_create_ah(port.domain(), &path));
+    if (!handle) {
+        throw call_failed(ErrorKind::unavailable, "ibv_create_ah", errno,
+                          "Check that the destination can be reached from this port's GID, "
+                          "and max_ah in 'ibv_devinfo -v'.");
+    }
+    return handle;
 }
 
 }  // namespace mcg::verbs

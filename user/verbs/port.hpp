@@ -102,7 +102,7 @@ private:
 
     HostDevice device_;
     std::string named_interface_;
-    Handle<ibv_context> context_;
+    VerbsContext context_;
     Handle<ibv_pd> domain_;
     ibv_device_attr limits_{};
     uint8_t number_ = 1;
@@ -110,6 +110,43 @@ private:
     std::vector<SourceGid> sources_;
     std::optional<uint16_t> named_pkey_;
     std::optional<PartitionKey> partition_;
+};
+
+// What another host needs to know to reach a port.
+struct PortAddress {
+    uint16_t lid = 0;
+    Gid gid;
+    uint8_t mtu = IBV_MTU_256;  // an ibv_mtu
+    uint8_t reads = 0;          // RDMA reads that it answers at once; 0 if it does not say
+    bool ethernet = false;
+};
+
+// Throws unavailable if the port has no GID.
+PortAddress address_of(const Port& port);
+
+ibv_ah_attr unicast_path(const Port& from, const PortAddress& to);
+// Throws unavailable if the port has no GID of the group's family.
+ibv_ah_attr multicast_path(const Port& from, const Gid& mgid, uint16_t mlid);
+
+// Throws unavailable.
+Handle<ibv_ah> create_address_handle(const Port& port, ibv_ah_attr path);
+
+// A peer's buffers, which successive RDMA reads or writes take in turn.
+struct RemoteBuffers {
+    uint64_t address = 0;
+    uint32_t key = 0;
+    uint32_t count = 1;
+
+    bool operator==(const RemoteBuffers&) const = default;
+};
+
+// Where a request goes: a QP for UD, and buffers for RDMA. An RC send needs neither.
+struct Destination {
+    ibv_ah* address = nullptr;
+    uint32_t qpn = 0;
+    RemoteBuffers buffers;
+
+    bool operator==(const Destination&) const = default;
 };
 
 }  // namespace mcg::verbs

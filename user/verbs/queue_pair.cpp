@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "verbs/queue_pair.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cerrno>
 
+#include "base/strings.hpp"
 #include "verbs/resources.hpp"
 
 namespace mcg::verbs {
@@ -70,10 +73,10 @@ QueuePair::QueuePair(const Port& port, ibv_cq& completions, const EndpointShape&
 }
 
 QueuePair::~QueuePair() {
-    // The kernel searches a QP's groups from the oldest. A failure shows when the QP is destroyed.
-    for (const Attachment& attachment : attachments_) {
-        const ibv_gid mgid = to_verbs(attachment.mgid);
-        ibv_detach_mcast(pair_.get(), &mgid, attachment.mlid);
+    // The kernel searches a QP's groups from the oldest. A failure shows when the QP is
+    // destroyed.
+    while (!attachments_.empty()) {
+        detach(attachments_.front().first, attachments_.front().second);
     }
 }
 
@@ -98,17 +101,17 @@ void QueuePair::connect(const PortAddress& peer, uint32_t peer_qpn) {
 }
 
 int QueuePair::attach(const Gid& mgid, uint16_t mlid) {
-    const ibv_gid group = to_verbs(mgid);
+    const auto group = std::bit_cast<ibv_gid>(mgid);
     const int error = ibv_attach_mcast(pair_.get(), &group, mlid);
     const Attachment attachment{mgid, mlid};
-    if (error == 0 && std::count(attachments_.begin(), attachments_.end(), attachment) == 0) {
+    if (error == 0 && !includes(attachments_, attachment)) {
         attachments_.push_back(attachment);
     }
     return error;
 }
 
-int QueuePair::detach(const Gid& mgid, uint16_t mlid) {
-    const ibv_gid group = to_verbs(mgid);
+int QueuePair::detach(Gid mgid, uint16_t mlid) {
+    const auto group = std::bit_cast<ibv_gid>(mgid);
     // The kernel forgets the attachment even if the driver then fails to remove it.
     std::erase(attachments_, Attachment{mgid, mlid});
     return ibv_detach_mcast(pair_.get(), &group, mlid);

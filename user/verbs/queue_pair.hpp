@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "verbs/path.hpp"
+#include "verbs/port.hpp"
 
 namespace mcg::verbs {
 
@@ -86,16 +86,12 @@ public:
 
     // A refusal is a result here, so these return 0 or an errno value.
     int attach(const Gid& mgid, uint16_t mlid);
-    int detach(const Gid& mgid, uint16_t mlid);
+    int detach(Gid mgid, uint16_t mlid);
     // Without leaving any group first. After 0, only the destructor may be called.
     int destroy();
 
 private:
-    struct Attachment {
-        Gid mgid;
-        uint16_t mlid;
-        bool operator==(const Attachment&) const = default;
-    };
+    using Attachment = std::pair<Gid, uint16_t>;  // an MGID and an MLID
 
     void modify(ibv_qp_attr attributes, int mask);
     [[noreturn]] static void throw_post_failure(const char* call, int error_number);

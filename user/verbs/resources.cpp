@@ -2,13 +2,12 @@
 #include "verbs/resources.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <vector>
 
-#include "base/quantities.hpp"
+#include "base/strings.hpp"
 
 namespace mcg::verbs {
 namespace {
@@ -30,17 +29,15 @@ bool memlock_exhausted(ibv_pd* domain, int error_number, size_t bytes) {
 }
 
 std::string shortage_advice(Shortage::Cause cause) {
-    switch (cause) {
-    case Shortage::Cause::memlock:
+    if (cause == Shortage::Cause::memlock) {
         return fmt::format(
             "The locked-memory limit of {} is used up: raise it with 'ulimit -l', or with "
             "LimitMEMLOCK in a systemd unit.",
             bytes_text(memlock_limit()));
-    case Shortage::Cause::qp_limit:
+    }
+    if (cause == Shortage::Cause::qp_limit) {
         return "The device, or this process's rdma cgroup, allows no more QPs: see 'rdma resource' "
                "and the cgroup's rdma.max.";
-    case Shortage::Cause::other:
-        break;
     }
     return "See 'ibv_devinfo -v' for the device's limits, and the kernel log.";
 }
@@ -70,10 +67,6 @@ Buffer::Buffer(ibv_pd* domain, size_t size, int remote_access) : pages_(nullptr,
     if (!region_) {
         throw diagnose_shortage(domain, "ibv_reg_mr", errno, size / 2);
     }
-}
-
-void Buffer::Unmap::operator()(std::byte* pages) const {
-    munmap(pages, size);
 }
 
 }  // namespace mcg::verbs

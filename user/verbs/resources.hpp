@@ -2,6 +2,7 @@
 #pragma once
 
 #include <infiniband/verbs.h>
+#include <sys/mman.h>
 
 #include <cerrno>
 #include <cstddef>
@@ -21,9 +22,6 @@ struct VerbsDeleter {
     void operator()(ibv_cq* queue) const { check("ibv_destroy_cq", ibv_destroy_cq(queue)); }
     void operator()(ibv_qp* pair) const { check("ibv_destroy_qp", ibv_destroy_qp(pair)); }
     void operator()(ibv_ah* address) const { check("ibv_destroy_ah", ibv_destroy_ah(address)); }
-    void operator()(ibv_context* context) const {
-        check("ibv_close_device", ibv_close_device(context) == 0 ? 0 : errno);
-    }
 
     static void check(const char* call, int error_number) {
         // Once a device is gone, the kernel has freed everything and answers each call with EIO.
@@ -38,10 +36,10 @@ struct VerbsDeleter {
 template <typename Object>
 using Handle = std::unique_ptr<Object, VerbsDeleter>;
 
-// A verbs object could not be created.
+// A verbs object could not be created, or a QP attached.
 class Shortage : public Error {
 public:
-    enum class Cause { memlock, qp_limit, other };
+    enum class Cause { group_full, table_full, memlock, qp_limit, other };
 
     Shortage(Cause cause, std::string_view call, int error_number);
 
@@ -73,7 +71,7 @@ public:
 private:
     struct Unmap {
         size_t size;
-        void operator()(std::byte* pages) const;
+        void operator()(std::byte* pages) const { munmap(pages, size); }
     };
 
     std::unique_ptr<std::byte, Unmap> pages_{nullptr, Unmap{0}};

@@ -80,9 +80,8 @@ private:
         void operator()(rdma_cm_event* event) const { rdma_ack_cm_event(event); }
     };
 
-    // Each returns 0 or an errno value.
+    // Returns 0 or an errno value.
     int try_join(const Gid& address, Group& group);
-    int await_join(Group& group);
     [[noreturn]] void refuse(const Gid& address, int error_number);
 
     const Port& port_;

@@ -5,26 +5,11 @@
 #include <functional>
 
 #include "base/clock.hpp"
-#include "base/error.hpp"
-#include "base/stop_source.hpp"
 
 namespace mcg::verbs {
 
-// A signal ended the run before it had a verdict. Unwinding gives everything back.
-class Interruption : public Error {
-public:
-    Interruption()
-        : Error(ErrorKind::unavailable, "interrupted before a result. Everything was released.") {}
-};
-
 // Told how many steps of a long job are done. It may throw to end the job.
 using ProgressHook = std::function<void(uint64_t steps)>;
-
-inline void throw_if_stopped(const StopSource& stop) {
-    if (stop.requested()) {
-        throw Interruption();
-    }
-}
 
 // What a polling loop does when it finds nothing: it spins briefly, then yields the CPU, which the
 // other end may need, then sleeps, and in the end gives up.

@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "mcgtool/peer/messages.hpp"
+#include "mcgtool/peer/session.hpp"
 #include "mcgtool/peer/terms.hpp"
-#include "mcgtool/peer/verdict.hpp"
-#include "mcgtool/scale/rounds.hpp"
+#include "mcgtool/scale/run.hpp"
 
 namespace mcg::peer {
 namespace {

@@ -5,8 +5,7 @@
 
 #include "base/error.hpp"
 #include "mcgtool/doctor/examination.hpp"
-#include "mcgtool/output/escape.hpp"
-#include "mcgtool/output/render.hpp"
+#include "mcgtool/output/record.hpp"
 
 namespace {
 

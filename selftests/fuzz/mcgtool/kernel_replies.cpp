@@ -2,10 +2,10 @@
 // What the kernel sends: netlink datagrams, the files of /proc/net, and lines of its log.
 #include <cstdint>
 
-#include "mcgtool/doctor/live.hpp"
+#include "mcgtool/doctor/examination.hpp"
 #include "mcgtool/monitor.hpp"
 #include "mcgtool/output/group_record.hpp"
-#include "mcgtool/output/render.hpp"
+#include "mcgtool/output/record.hpp"
 #include "mcgtool/show/show.hpp"
 
 namespace {

@@ -7,9 +7,9 @@
 #include "base/strings.hpp"
 #include "mcg/group_address.hpp"
 #include "mcg/parameters.hpp"
-#include "mcgtool/cli/dispatch.hpp"
+#include "mcgtool/cli/command.hpp"
 #include "mcgtool/commands.hpp"
-#include "mcgtool/config/settings.hpp"
+#include "mcgtool/config/config.hpp"
 
 namespace {
 

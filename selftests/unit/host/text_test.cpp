@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/line_reader.hpp"
-#include "base/paste.hpp"
 #include "unit/support/support.hpp"
 
 namespace mcg {

@@ -7,24 +7,11 @@
 #include "host/qp_owners.hpp"
 #include "mcg/events.hpp"
 #include "mlx4_mcg_netlink.h"
+#include "unit/support/attributes.hpp"
 #include "unit/support/support.hpp"
 
 namespace mcg {
 namespace {
-
-template <typename T>
-std::string raw_bytes(const T& value) {
-    return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-std::string attribute(std::uint16_t type, const std::string& payload) {
-    const nlattr header{static_cast<std::uint16_t>(sizeof(nlattr) + payload.size()), type};
-    return raw_bytes(header) + payload + std::string(-payload.size() % 4, '\0');
-}
-
-std::string attribute(std::uint16_t type, std::uint32_t number) {
-    return attribute(type, raw_bytes(number));
-}
 
 std::string netlink_message(std::uint16_t type, std::uint16_t flags, const std::string& payload) {
     const nlmsghdr header{static_cast<std::uint32_t>(sizeof header + payload.size()), type, flags};

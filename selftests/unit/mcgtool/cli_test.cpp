@@ -35,7 +35,7 @@ TEST(CommandLine, NamesEachMistake) {
         {"plan --qps", "--qps"},
         {"plan", "say what you need"},
         {"show a b", "unexpected argument 'b'"},
-        {"show --prometheus -j", "two formats"},
+        {"show --prometheus -j", "are formats"},
         {"config set", "NAME=VALUE is required"},
         {"groups --group 10.0.0.1", "'10.0.0.1' is not an MGID"},
         {"doctor /nonexistent/\033[2J", "/nonexistent/\\x1b[2J failed: No such file"},
@@ -81,8 +81,8 @@ TEST(CommandLine, Completes) {
     const auto offers = [&root](std::string_view line) {
         return join(cli::completions(mcgtool_command(), words_of(line), root.sysfs()), " ");
     };
-    EXPECT_HAS(offers("-j"), "show groups monitor plan config doctor");
-    EXPECT_HAS(offers("plan --qps 3"), "mlx4_0 --groups --shrink");
+    EXPECT_HAS(offers("-j"), "show groups monitor plan config apply doctor");
+    EXPECT_HAS(offers("plan --qps 3"), "mlx4_0 --groups --vfs --shrink");
     EXPECT_LACKS(offers("plan mlx4_0"), "mlx4_0");
     EXPECT_EQ(offers("plan --qps"), "");
     EXPECT_EQ(offers("config show --root"), ":directory");

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "mcgtool/config/config.hpp"
+
 #include <map>
 #include <random>
 
 #include "mcg/parameters.hpp"
-#include "mcgtool/config/settings.hpp"
 #include "unit/mcgtool/tool.hpp"
 
 namespace mcg {

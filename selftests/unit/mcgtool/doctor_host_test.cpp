@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "mcgtool/doctor/live.hpp"
+#include "mcgtool/doctor/examination.hpp"
 #include "mlx4_mcg_netlink.h"
 #include "unit/support/support.hpp"
 
@@ -43,6 +43,74 @@ TEST(DoctorOnAHost, ReadsTheTable) {
     EXPECT_EQ(verdict({.cache_state = MLX4_MCG_CACHE_DISTRUSTED}), "warning cache-mismatch");
 }
 
+// 155 joins of one process were refused at second 1000, of which the log kept one.
+HostFacts host_that_refused(const char* group, std::uint32_t fullest) {
+    HostFacts host = healthy_host();
+    Card& card = host.cards[0];
+    card.occupancy = {
+        .overflow = 128, .fullest = fullest, .fullest_peak = 56, .refused_group_full = 155};
+    card.last_refusals = {{.time = std::chrono::system_clock::from_time_t(1000),
+                           .count = 155,
+                           .group = {Gid::parse(group).value_or(Gid{})},
+                           .cause = Cause::group_full,
+                           .asker = {4711, "feed"}}};
+    host.log = {{"[1000.0] mlx4_core 0000:01:00.0: MGM at index 7 is full: group " +
+                 std::string(group) + " has 56 QPs, QP 00009c refused; raise log_mcg_size"}};
+    return host;
+}
+
+TEST(DoctorOnAHost, NamesWhoWasRefusedAndCountsWhatTheLogDropped) {
+    const auto findings = examine_host(host_that_refused("ff0e::1", 56)).sorted();
+    ASSERT_EQ(findings.size(), 1U);
+    EXPECT_EQ(findings[0].severity, Severity::error);
+    EXPECT_EQ(findings[0].count, 155U);
+    EXPECT_HAS(findings[0].message, "refused was feed[4711]");
+}
+
+TEST(DoctorOnAHost, TakesNoErrorFromWhatIsOver) {
+    EXPECT_EQ(verdict_on(host_that_refused("ff12:6d63:ffff::9", 0)), "info self-test");
+    const HostFacts host = host_that_refused("ff0e::1", 3);
+    EXPECT_EQ(verdict_on(host), "warning group-full");
+    EXPECT_TRUE(examine_host(host, 1000).has_problem());
+    EXPECT_FALSE(examine_host(host, 1001).has_problem());
+}
+
+TEST(DoctorOnAHost, ReportsAResetWhetherOrNotTheCardIsBack) {
+    HostFacts host = healthy_host();
+    host.log = {{"<3>[5.0] mlx4_core 0000:01:00.0: device is going to be reset"}};
+    EXPECT_EQ(verdict_on(host), "warning card-reset");
+    host.cards[0].up = false;
+    EXPECT_EQ(verdict_on(host), "error card-reset, error card-down");
+    host = healthy_host();
+    host.log = {{"<3>[5.0] mlx4_en: eth4: Nothing in these words sounds grave"}};
+    EXPECT_EQ(verdict_on(host), "warning driver-error");
+}
+
+TEST(DoctorOnAHost, ReadsTheFunctions) {
+    HostFacts host = healthy_host();
+    Card& card = host.cards[0];
+    card.occupancy = {
+        .heads_used = 100, .overflow = 128, .overflow_used = 128, .refused_table_full = 1};
+    card.functions = {{.ports = 1, .groups = 8}, {.vf = 3, .ports = 1, .groups = 220}};
+    EXPECT_HAS(examine_host(host).sorted().at(0).message, "VF 3 fills the table");
+
+    card.occupancy = {.overflow = 128};
+    card.functions[1].promisc_denied = 1;
+    EXPECT_EQ(verdict_on(host), "warning promisc-not-granted");
+
+    card.ethernet_ports = {{1, 57, 128, 0, 126}};
+    card.functions.assign(56, {.ports = 1});
+    EXPECT_EQ(verdict_on(host), "");
+    card.functions.push_back({.ports = 1});
+    EXPECT_EQ(verdict_on(host), "warning too-many-functions");
+
+    card.functions.clear();
+    host.cards.push_back({.virtual_function = true, .limited_by = MLX4_MCG_LIMITED_BY_VF});
+    EXPECT_EQ(verdict_on(host), "");
+    host.cards.erase(host.cards.begin());
+    EXPECT_EQ(verdict_on(host), "warning vf-ignores-size");
+}
+
 TEST(DoctorOnAHost, ReadsTheEthernetPorts) {
     HostFacts host = healthy_host();
     Card& card = host.cards[0];
@@ -83,6 +151,12 @@ TEST(DoctorOnAHost, ReadsSysfsAndModprobe) {
     EXPECT_EQ(verdict(), "info stock-driver-loaded");
     root.write("/etc/modprobe.d/a.conf", "options mlx4_core log_mcg_size=11\n");
     EXPECT_EQ(verdict(), "warning stock-driver-loaded");
+    root.write("/sys/module/mlx4_core/parameters/log_num_mgm_entry_size", "11\n");
+    root.write("/etc/modprobe.d/a.conf",
+               "options mlx4_core log_mcg_size=11 log_num_mgm_entry_size=11\n");
+    EXPECT_EQ(verdict(), "info stock-driver-loaded");
+    root.write("/sys/module/mlx4_core/parameters/log_num_mgm_entry_size", "10\n");
+    root.write("/etc/modprobe.d/a.conf", "options mlx4_core log_mcg_size=11\n");
     root.write("/sys/module/mlx4_core/parameters/log_mcg_size", "0\n");
     EXPECT_EQ(verdict(), "warning reload-needed");
     root.write("/sys/module/mlx4_core/parameters/log_mcg_size", "11\n");

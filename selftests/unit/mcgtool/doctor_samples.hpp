@@ -34,6 +34,11 @@ inline constexpr DoctorSample kLogSamples[] = {
      "table-full", "log_num_mcg=15 holds 16385"},
     {"mlx4_core 0000:21:00.0: mcg table is full. Fail to register network rule\n", "table-full",
      "DMFS"},
+    {"mlx4_core 0000:21:00.0: command 0x65 failed: fw status = 0x8\n"
+     "mlx4_core 0000:21:00.0: Flow match is full (inferred): group ff0e::1 has 244 QPs\n"
+     "mlx4_core 0000:21:00.0: mcg table is full. Fail to register network rule\n"
+     "<3>mlx4_core 0000:21:00.0: port = 1 prio = 0x5000 qp = 0x309 dst-gid = ff0e::1\n",
+     "group-full", "In DMFS the firmware"},
     {"multicast attach op failed, err -12\n", "attach-refused", "is not here"},
     {"ib1: failed to attach to multicast group, ret = -22\n", "not-capacity", "-22 (Invalid"},
     {"ib1: multicast join failed for ff12:401b:ffff:0000:0000:0000:0000:0001, status -110\n",
@@ -67,7 +72,49 @@ inline constexpr DoctorSample kLogSamples[] = {
      "exceeds a quarter of available memory; falling back to log_mcg_size 10, log_num_mcg 13\n",
      "icm-memory", "smaller one"},
     {"mlx4_core: Mellanox ConnectX core driver v4.6-1.0.1\n", "vendor-driver", "do not apply"},
+    {"mlx4_core: Mellanox ConnectX core driver v1.1-mlnx_ofed2.0.3 (May 2, 2013)\n",
+     "vendor-driver", "do not apply"},
     {"mlx4_core: Mellanox ConnectX core driver v4.0-0\n", "", ""},
+    {"mlx4_core 0000:82:00.0: command 0x25 timed out (go bit not cleared)\n"
+     "mlx4_core 0000:82:00.0: device is going to be reset\n"
+     "mlx4_core 0000:82:00.0: device was reset successfully\n",
+     "card-reset", "BIOS"},
+    {"mlx4_en: eth4: Link Up\nmlx4_en: eth4: Failed activating Rx CQ\n", "driver-error", "no rule"},
+    {"NETDEV WATCHDOG: eth4 (mlx4_core): transmit queue 0 timed out\n", "driver-error", "no rule"},
+    {"ib1: failed to modify QP to RTS: -22\n", "driver-error", "no rule"},
+    {"mlx4_en: eth4: Link Up\nmlx4_en: eth4: Using 16 TX rings\n", "", ""},
+    {"mlx4_core 0000:82:00.0: QUERY_FW command failed, aborting\n"
+     "mlx4_core: probe of 0000:82:00.0 failed with error -5\n",
+     "probe-failed", "gives the cause"},
+    {"mlx4_core 0000:82:00.0: Failed to enable SR-IOV, continuing without SR-IOV (err = -12)\n",
+     "sriov-failed", "pci=realloc"},
+    {"mlx4_core 0000:82:00.1: Detected virtual function - running in slave mode\n"
+     "mlx4_en: eth7: Steering Mode 1\ndevice eth7 entered promiscuous mode\n",
+     "promisc-not-granted", "bridge fdb add MAC dev eth7"},
+    {"mlx4_en: eth7: Steering Mode 1\ndevice eth7 entered promiscuous mode\n", "", ""},
+    {"mlx4_core 0000:82:00.0: Running in master mode\n"
+     "mlx4_core 0000:82:00.1: log_mcg_size and log_num_mcg are ignored on a VF\n",
+     "", ""},
+    {"mlx4_core 0000:00:05.0: log_mcg_size and log_num_mcg are ignored on a VF\n",
+     "vf-ignores-size", "on the host"},
+    {"<mlx4_ib> __mlx4_ib_create_flow: Device managed flow steering is disabled. Fail to register "
+     "network rule.\n",
+     "needs-dmfs", "log_num_mgm_entry_size=-1"},
+    {"ib1: sendonly multicast join failed for ff12:601b:ffff:0000:0000:0000:0000:0002, status "
+     "-22\n",
+     "send-only-join", "expected to fail"},
+    {"ib2: failed to attach to multicast group, ret = -22\n"
+     "ib2: couldn't attach QP to multicast group ff12:401b:8002:0000:0000:0000:0000:0001\n"
+     "ib2: multicast join failed for ff12:401b:8002:0000:0000:0000:0000:0001, status -22\n",
+     "not-capacity", "An attach failed"},
+    {"ib2: multicast join failed for ff12:401b:8002:0000:0000:0000:ffff:ffff, status -22\n"
+     "0x01 -> mcmr_rcv_join_mgrp: ERR 1B11: MGID: ff12:401b:8002::ffff:ffff\n",
+     "not-capacity", "no IPoIB broadcast group"},
+    {"0x01 -> mcmr_rcv_join_mgrp: ERR 1B12: validate_port_caps failed\n", "not-capacity",
+     "rate or MTU"},
+    {"Loading of module with unavailable key is rejected\n"
+     "systemd-modules-load[80]: Failed to insert module 'mlx4_en'\n",
+     "unsigned-module", "enrol"},
     {"ib_mthca 0000:08:00.0: MGM at index 1a2b is full\n"
      "mlx5_core 0000:09:00.0: No AMGM entries left\n"
      "e1000e: unknown parameter 'log_mcg_size' ignored\n"
@@ -82,9 +129,14 @@ inline constexpr DoctorSample kFileSamples[] = {
      "firmware sets the limit"},
     {"options mlx4_core log_num_mgm_entry_size=-10 msi_x=1\n", "option-out-of-range", "vendor's"},
     {"options mlx4_core log_mcg_size=08\n", "option-out-of-range", "octal"},
-    {"options mlx4_core log_mcg_size=10\noptions mlx4_core probe_vf=1,0 log_mcg_size=8\n",
+    {"options mlx4_core log_mcg_size=10\noptions mlx4_core num_vfs=1,0 log_mcg_size=8\n",
      "duplicate-option", "later value, 8, wins"},
     {"options mlx4_core log_num_qp=20\n", "unknown-option", "no option 'log_num_qp'"},
+    {"options mlx4_core log_num_mtt=22\n", "unknown-option", "vendor's driver"},
+    {"options mlx4_core log_mgm_entry_size=-1\n", "unknown-option",
+     "Did you mean log_num_mgm_entry_size?"},
+    {"options mlx4_core num_vfs=3 probe_vf=5\n", "option-out-of-range", "probe_vf must be at most"},
+    {"CA 'mlx4_1'\n\tPort 2:\n\t\tState: Initializing\n", "no-subnet-manager", "opensm"},
     {"options mlx4_core log_mgc_size=9\n", "unknown-option", "Did you mean log_mcg_size?"},
     {"options mlx4_ib log_mcg_size=9\n", "unknown-option", "'options mlx4_core'"},
     {"options bonding max_bonds=2\nblacklist nouveau\n", "nothing-relevant", "nothing about"},

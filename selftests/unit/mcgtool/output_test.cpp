@@ -3,8 +3,7 @@
 #include <random>
 
 #include "mcgtool/output/console.hpp"
-#include "mcgtool/output/escape.hpp"
-#include "mcgtool/output/render.hpp"
+#include "mcgtool/output/record.hpp"
 #include "mcgtool/output/units.hpp"
 #include "unit/support/support.hpp"
 

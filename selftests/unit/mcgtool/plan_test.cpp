@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "mcgtool/output/render.hpp"
+#include "mcgtool/output/record.hpp"
 #include "mlx4_mcg_size.h"
 #include "unit/support/support.hpp"
 

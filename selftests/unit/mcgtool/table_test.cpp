@@ -7,7 +7,7 @@
 #include "mcg/sources.hpp"
 #include "mcgtool/monitor.hpp"
 #include "mcgtool/output/group_record.hpp"
-#include "mcgtool/output/render.hpp"
+#include "mcgtool/output/record.hpp"
 #include "mcgtool/show/show.hpp"
 #include "unit/support/support.hpp"
 
@@ -97,7 +97,8 @@ TEST(GroupList, ShowsTheFullestGroupAndItsLargestOwnerFirst) {
               "  [ib_ipoib]       1 QP:  60\n"
               "ff:ff:ff:ff:ff:ff (broadcast)     1  1/8  [#.........]\n"
               "  [mlx4_en]  1 QP:  9\n");
-    EXPECT_HAS(to_json(report), R"({"qpn":75,"pid":4711,"process":"feed\u001b","kernel":null})");
+    EXPECT_HAS(to_json(report),
+               R"({"qpn":75,"pid":4711,"process":"feed\u001b","kernel":null,"vf":null})");
 }
 
 TEST(Card, SaysOnlyWhatTheStockDriverLetsItKnow) {

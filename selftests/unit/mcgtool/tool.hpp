@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include "mcgtool/cli/dispatch.hpp"
+#include "mcgtool/cli/command.hpp"
 #include "mcgtool/commands.hpp"
 #include "unit/support/support.hpp"
 

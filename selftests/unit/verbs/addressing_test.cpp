@@ -29,6 +29,7 @@ TEST(SourceGid, IsOfTheGroupsFamily) {
         {0, link_local, false}, {2, ipv4, false}, {3, ipv4, true}};
     EXPECT_EQ(source_for(table, Gid::parse("ff12::1").value()).value().index, 0);
     EXPECT_EQ(source_for(table, Gid::mapped({239, 1, 2, 3})).value().index, 3);
+    EXPECT_EQ(source_for(table, Gid::rdma_cm_roce_v1({239, 1, 2, 3})).value().index, 2);
     EXPECT_EQ(unicast_source(table).value().index, 3);
     EXPECT_FALSE(source_for({table[0]}, Gid::mapped({239, 1, 2, 3})));
     EXPECT_EQ(unicast_source({table[0]}).value().index, 0);

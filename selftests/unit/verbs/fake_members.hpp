@@ -107,18 +107,18 @@ public:
     }
 
     DeliveryReport deliver(std::span<const Probe> probes, Linger) override {
-        DeliveryTally tally(probes);
+        DeliveryReport report(probes);
         for (size_t probe = 0; delivers && probe < probes.size(); ++probe) {
-            const auto entry = table_.find(probes[probe].group->mgid);
+            const auto entry = table_.find(probes[probe].group.mgid);
             for (Member member = 0; entry != table_.end() && member < qpns_.size(); ++member) {
                 const uint32_t number = qpns_[member];
                 const int times = copies.contains(number) ? copies[number] : 1;
                 for (int i = 0; i < times && entry->second.qpns.contains(number); ++i) {
-                    tally.arrived(probe, member);
+                    report.probes[probe].arrived(member);
                 }
             }
         }
-        return std::move(tally).finish();
+        return report;
     }
 
     static constexpr uint32_t kFirstQpn = 100;

@@ -24,13 +24,13 @@ std::optional<Gid> named_group(const AttachOptions& options) {
     }
     const std::optional<Gid> group = Gid::parse(*text);
     if (!group || !group->is_multicast()) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("--group takes an MGID such as ff12:401b:ffff::1 or an IPv4 "
-                                "multicast address such as 239.1.2.3, not '{}'.",
-                                *text));
+        throw Error::bad_input(
+            "--group takes an MGID such as ff12:401b:ffff::1 or an IPv4 multicast address such as "
+            "239.1.2.3, not '{}'.",
+            *text);
     }
     if (options.request.groups != 1) {
-        throw Error(ErrorKind::bad_input, "--group names one group, so --groups must be 1.");
+        throw Error::bad_input("--group names one group, so --groups must be 1.");
     }
     options.require_force(
         fmt::format("this takes places in {} and sends test messages to "

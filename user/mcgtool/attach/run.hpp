@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "mcgtool/output/exit_status.hpp"
+#include "mcgtool/output/console.hpp"
 #include "verbs/members.hpp"
 #include "verbs/subnet.hpp"
 #include "verbs/waiting.hpp"
@@ -25,7 +25,7 @@ struct AttachRequest {
     bool fills_groups() const { return groups && !qps; }
 };
 
-enum class StopCause { group_full, table_full, memlock, qp_limit, other };
+using StopCause = verbs::Shortage::Cause;
 
 // "group-full" and so on.
 std::string_view to_string(StopCause cause);

@@ -3,12 +3,11 @@
 
 #include <csignal>
 
-#include "mcgtool/bench/command.hpp"
 #include "mcgtool/bench/timed_loop.hpp"
+#include "mcgtool/commands.hpp"
 #include "mcgtool/output/units.hpp"
-#include "mcgtool/peer/channel.hpp"
+#include "mcgtool/peer/options.hpp"
 #include "mcgtool/scale/run.hpp"
-#include "mcgtool/traffic/options.hpp"
 
 namespace mcg::bench {
 namespace {
@@ -76,10 +75,8 @@ void run_any_test(peer::TestEnd& end) {
         run_rds(end);
     } else if (peer::VerbsTestEnd opened(end); end.request.test == peer::TestKind::mcast) {
         run_fan_out(opened);
-    } else if (end.request.latency) {
-        run_ping_pong(opened);
     } else {
-        run_stream(opened);
+        run_unicast(opened);
     }
 }
 

@@ -81,9 +81,10 @@ public:
 void play_ping_pong(peer::TestEnd& end, PingPongPath& path);
 
 // One end of each test, from its set-up to the exchange of reports.
-void run_stream(peer::VerbsTestEnd& end);
-void run_ping_pong(peer::VerbsTestEnd& end);
+void run_unicast(peer::VerbsTestEnd& end);
 void run_fan_out(peer::VerbsTestEnd& end);
 void run_rds(peer::TestEnd& end);
+// Runs either end of whichever test the request names.
+void run_any_test(peer::TestEnd& end);
 
 }  // namespace mcg::bench

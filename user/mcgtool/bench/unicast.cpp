@@ -65,7 +65,7 @@ Depths queue_depths(const peer::VerbsTestEnd& end) {
     constexpr uint32_t kMostCredits = 64;
     const uint32_t credits =
         is_paced(request) ? std::min(4 * end.result.depth.value, kMostCredits) : 0;
-    return end.is_client() ? Depths{choose_backlog(request, end.ours, end.theirs), credits}
+    return end.is_client() ? Depths{choose_backlog(request, end.ours, end.theirs).value, credits}
                            : Depths{credits, receives};
 }
 
@@ -96,14 +96,62 @@ verbs::EndpointShape connection_shape(const peer::VerbsTestEnd& end) {
 class Connection {
 public:
     // Posts the receives and exchanges addresses.
-    explicit Connection(peer::VerbsTestEnd& end);
+    explicit Connection(peer::VerbsTestEnd& end)
+        : request_(end.request),
+          faults_(end.faults()),
+          paced_(is_paced(request_)),
+          takes_credits_(paced_ && end.is_client()),
+          endpoint_(end.port, connection_shape(end), faults_) {
+        verbs::QueuePair& pair = endpoint_.pair(endpoint_.add());
+        if (request_.verify && remote_access(end) == IBV_ACCESS_REMOTE_READ) {
+            verbs::write_payload(endpoint_.receive_buffer(0, 0), request_.token, {});
+        }
+        const verbs::RemoteBuffers ours =
+            remote_access(end) != 0 ? endpoint_.exposed_buffers(0) : verbs::RemoteBuffers{};
+        const peer::TargetAddress theirs =
+            end.channel.exchange(peer::TargetAddress{pair.number(), ours.address, ours.key});
+        if (request_.transport() == verbs::Transport::rc) {
+            pair.connect(end.theirs.port, theirs.qpn);
+        } else {
+            address_ = create_address_handle(end.port, unicast_path(end.port, end.theirs.port));
+        }
+        destination_ = {address_.get(), theirs.qpn, {theirs.buffer, theirs.key}};
+        if (request_.test == peer::TestKind::write) {
+            destination_.buffers.count = receive_buffers(request_, end.receive_depth());
+        }
+    }
 
     const verbs::EndpointShape& shape() const { return endpoint_.shape(); }
 
     // Starts so many sends, writes or reads.
-    void start(uint32_t messages, bool signalled);
+    void start(uint32_t messages, bool signalled) {
+        const uint64_t total = started() + messages;
+        if (request_.verify && request_.test != peer::TestKind::read) {
+            for (uint64_t sequence = started(); sequence < total; ++sequence) {
+                verbs::write_payload(endpoint_.send_buffer(0, sequence), request_.token,
+                                     verbs::Cookie::unpack(sequence));
+            }
+        }
+        const auto count = paced_ ? std::optional(static_cast<uint32_t>(total)) : std::nullopt;
+        endpoint_.post_sends(0, destination_, {messages, opcode_for(request_), signalled, count});
+    }
+
     // Takes the completions that are ready, inspects each message, and returns credit.
-    verbs::PollCounts poll();
+    verbs::PollCounts poll() {
+        const uint64_t done = endpoint_.sends(0).done;
+        const verbs::PollCounts polled =
+            endpoint_.poll([this](const verbs::Arrival& arrival) { receive(arrival); });
+        if (request_.test == peer::TestKind::read && request_.inspects()) {
+            for (uint64_t sequence = done; sequence < done + polled.sent; ++sequence) {
+                inspect(endpoint_.send_buffer(0, sequence), request_, 0, faults_);
+            }
+        }
+        if (!takes_credits_ && credit_ != credit_returned_ && in_flight() < shape().sends.depth) {
+            endpoint_.post_sends(0, destination_, {.immediate = credit_});
+            credit_returned_ = credit_;
+        }
+        return polled;
+    }
 
     uint64_t started() const { return endpoint_.sends(0).posted; }
     uint32_t in_flight() const { return endpoint_.sends(0).pending(); }
@@ -115,7 +163,16 @@ public:
     std::byte& last_byte_in() const { return endpoint_.receive_buffer(0, 0).back(); }
 
 private:
-    void receive(const verbs::Arrival& arrival);
+    void receive(const verbs::Arrival& arrival) {
+        if (paced_) {
+            credit_ = arrival.immediate.value_or(credit_);
+        }
+        if (request_.inspects() && !takes_credits_ && arrival.has_right_length) {
+            const bool in_order = request_.transport() == verbs::Transport::rc;
+            inspect(arrival.payload, request_,
+                    in_order ? std::optional(arrival.sequence) : std::nullopt, faults_);
+        }
+    }
 
     const peer::TestRequest& request_;
     verbs::Faults& faults_;
@@ -127,70 +184,6 @@ private:
     uint32_t credit_ = 0;
     uint32_t credit_returned_ = 0;
 };
-
-Connection::Connection(peer::VerbsTestEnd& end)
-    : request_(end.request),
-      faults_(end.faults()),
-      paced_(is_paced(request_)),
-      takes_credits_(paced_ && end.is_client()),
-      endpoint_(end.port, connection_shape(end), faults_) {
-    verbs::QueuePair& pair = endpoint_.pair(endpoint_.add());
-    if (request_.verify && remote_access(end) == IBV_ACCESS_REMOTE_READ) {
-        verbs::write_payload(endpoint_.receive_buffer(0, 0), request_.token, {});
-    }
-    const verbs::RemoteBuffers ours =
-        remote_access(end) != 0 ? endpoint_.exposed_buffers(0) : verbs::RemoteBuffers{};
-    const peer::TargetAddress theirs =
-        end.channel.exchange(peer::TargetAddress{pair.number(), ours.address, ours.key});
-    if (request_.transport() == verbs::Transport::rc) {
-        pair.connect(end.theirs.port, theirs.qpn);
-    } else {
-        address_ = create_address_handle(end.port, unicast_path(end.port, end.theirs.port));
-    }
-    destination_ = {address_.get(), theirs.qpn, {theirs.buffer, theirs.key}};
-    if (request_.test == peer::TestKind::write) {
-        destination_.buffers.count = receive_buffers(request_, end.receive_depth());
-    }
-}
-
-void Connection::start(uint32_t messages, bool signalled) {
-    const uint64_t total = started() + messages;
-    if (request_.verify && request_.test != peer::TestKind::read) {
-        for (uint64_t sequence = started(); sequence < total; ++sequence) {
-            verbs::write_payload(endpoint_.send_buffer(0, sequence), request_.token,
-                                 verbs::Cookie::unpack(sequence));
-        }
-    }
-    const auto count = paced_ ? std::optional(static_cast<uint32_t>(total)) : std::nullopt;
-    endpoint_.post_sends(0, destination_, {messages, opcode_for(request_), signalled, count});
-}
-
-verbs::PollCounts Connection::poll() {
-    const uint64_t done = endpoint_.sends(0).done;
-    const verbs::PollCounts polled =
-        endpoint_.poll([this](const verbs::Arrival& arrival) { receive(arrival); });
-    if (request_.test == peer::TestKind::read && request_.inspects()) {
-        for (uint64_t sequence = done; sequence < done + polled.sent; ++sequence) {
-            inspect(endpoint_.send_buffer(0, sequence), request_, 0, faults_);
-        }
-    }
-    if (!takes_credits_ && credit_ != credit_returned_ && in_flight() < shape().sends.depth) {
-        endpoint_.post_sends(0, destination_, {.immediate = credit_});
-        credit_returned_ = credit_;
-    }
-    return polled;
-}
-
-void Connection::receive(const verbs::Arrival& arrival) {
-    if (paced_) {
-        credit_ = arrival.immediate.value_or(credit_);
-    }
-    if (request_.inspects() && !takes_credits_ && arrival.has_right_length) {
-        const bool in_order = request_.transport() == verbs::Transport::rc;
-        inspect(arrival.payload, request_,
-                in_order ? std::optional(arrival.sequence) : std::nullopt, faults_);
-    }
-}
 
 // After this long, the messages or their credits are taken for lost.
 constexpr auto kCreditTimeout = std::chrono::seconds(1);
@@ -274,7 +267,12 @@ private:
 
 }  // namespace
 
-void run_stream(peer::VerbsTestEnd& end) {
+void run_unicast(peer::VerbsTestEnd& end) {
+    if (end.request.latency) {
+        VerbsPath path(end);
+        play_ping_pong(end, path);
+        return;
+    }
     Connection connection(end);
     TimedLoop loop(end);
     if (end.is_client()) {
@@ -285,11 +283,6 @@ void run_stream(peer::VerbsTestEnd& end) {
         loop.stand_by();
     }
     loop.finish();
-}
-
-void run_ping_pong(peer::VerbsTestEnd& end) {
-    VerbsPath path(end);
-    play_ping_pong(end, path);
 }
 
 }  // namespace mcg::bench

@@ -7,14 +7,50 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <new>
 
-#include "base/strings.hpp"
+#include "host/devices.hpp"
 
 namespace mcg::cli {
 namespace {
 
 bool looks_like_option(const std::string& word) {
     return word.size() > 1 && word[0] == '-';
+}
+
+bool take_common_option(const std::string& word, Invocation& invocation) {
+    const bool letters =
+        word.size() > 1 && word[0] == '-' && word.find_first_not_of("jpVh", 1) == std::string::npos;
+    bool taken = false;
+    const auto take = [&](const char* letter, const char* name, bool& setting) {
+        if (word == name || (letters && contains(word, letter))) {
+            setting = taken = true;
+        }
+    };
+    take("j", "--json", invocation.format.json);
+    take("p", "--pretty", invocation.format.pretty);
+    take("V", "--version", invocation.version);
+    take("h", "--help", invocation.help);
+    return taken;
+}
+
+Outcome carry_out(const Invocation& invocation, Console& console) {
+    if (invocation.version) {
+        return {
+            ExitStatus::holds,
+            Record().add(
+                "version", "",
+                Value(MLX4_MCG_VERSION).shown_as("mcgtool utility, mlx4-mcg-" MLX4_MCG_VERSION))};
+    }
+    if (invocation.help) {
+        return {ExitStatus::holds, invocation.command->help_page(invocation.path)};
+    }
+    try {
+        invocation.command->parse(invocation.rest);
+    } catch (const Error& error) {
+        throw Error(error.kind(), fmt::format("{} See '{} -h'.", error.what(), invocation.path));
+    }
+    return invocation.command->run(console);
 }
 
 }  // namespace
@@ -25,9 +61,8 @@ std::uint64_t parse_integer(const std::string& name, const std::string& text, st
     const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
     const auto number = hexadecimal ? parse_unsigned(text.substr(2), 16) : parse_unsigned(text);
     if (!number || *number < min || *number > max) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("{} takes a whole number from {} to {}{}, not '{}'.", name, min,
-                                max, alternative.empty() ? "" : " or " + alternative, text));
+        throw Error::bad_input("{} takes a whole number from {} to {}{}, not '{}'.", name, min, max,
+                               alternative.empty() ? "" : " or " + alternative, text);
     }
     return *number;
 }
@@ -62,10 +97,9 @@ Option& Command::value(const std::string& name, const std::string& placeholder, 
 Option& Command::choice(const std::string& name, const std::vector<std::string>& words,
                         const std::function<void(std::size_t)>& store, const std::string& help) {
     const auto find = [=](const std::string& word) {
-        const auto found = std::find(words.begin(), words.end(), word);
+        const auto found = std::ranges::find(words, word);
         if (found == words.end()) {
-            throw Error(ErrorKind::bad_input, fmt::format("{} takes one of {}, not '{}'.", name,
-                                                          join(words, ", "), word));
+            throw Error::bad_input("{} takes one of {}, not '{}'.", name, join(words, ", "), word);
         }
         store(found - words.begin());
     };
@@ -85,16 +119,8 @@ Option& Command::device(std::optional<std::string>& member) {
 }
 
 Command* Command::subcommand(std::string_view word) {
-    const auto found = std::find_if(subcommands.begin(), subcommands.end(),
-                                    [word](const Command& each) { return each.name_ == word; });
+    const auto found = std::ranges::find(subcommands, word, &Command::name_);
     return found == subcommands.end() ? nullptr : &*found;
-}
-
-std::vector<std::string> Command::subcommand_names() const {
-    std::vector<std::string> names(subcommands.size());
-    std::transform(subcommands.begin(), subcommands.end(), names.begin(),
-                   std::mem_fn(&Command::name_));
-    return names;
 }
 
 Error Command::stray_word(const std::string& word) {
@@ -119,7 +145,7 @@ void Command::parse(const std::vector<std::string>& words) {
     try {
         parser_->parse(std::vector<std::string>(words.rbegin(), words.rend()));
     } catch (const CLI::Error& error) {
-        throw Error(ErrorKind::bad_input, fmt::format("{}.", error.what()));
+        throw Error::bad_input("{}.", error.what());
     }
     bool literal = false;
     for (const std::string& word : parser_->remaining()) {
@@ -182,7 +208,7 @@ Record Command::help_page(const std::string& path) const {
         shown.push_back(Record(line).add_json("command", line).add("purpose", "", purpose));
     }
     return page.add("options", "Options:", std::move(options))
-        .add("examples", "Examples:", Value::sections(std::move(shown)));
+        .add("examples", "Examples:", Value::sections(shown));
 }
 
 std::vector<std::string> Command::completions(const std::vector<std::string>& words) const {
@@ -190,7 +216,7 @@ std::vector<std::string> Command::completions(const std::vector<std::string>& wo
     std::size_t positionals = 0;
     for (const std::string& word : words) {
         positionals += awaited == nullptr && !word.starts_with("--") ? 1 : 0;
-        const auto named = std::find_if(options_.begin(), options_.end(), [&](const Option& each) {
+        const auto named = std::ranges::find_if(options_, [&](const Option& each) {
             return each.name == word && !each.placeholder.empty();
         });
         awaited = awaited == nullptr && named != options_.end() ? &*named : nullptr;
@@ -202,7 +228,7 @@ std::vector<std::string> Command::completions(const std::vector<std::string>& wo
     std::size_t position = 0;
     for (const Option& option : options_) {
         if (looks_like_option(option.name)) {
-            if (std::count(words.begin(), words.end(), option.name) == 0) {
+            if (!includes(words, option.name)) {
                 offers.push_back(option.name);
             }
         } else if (position++ == positionals || (option.is_list && position <= positionals)) {
@@ -211,6 +237,81 @@ std::vector<std::string> Command::completions(const std::vector<std::string>& wo
     }
     offers.insert(offers.end(), {"--json", "--pretty", "--version", "--help"});
     return offers;
+}
+
+Invocation find_command(Command& root, const std::vector<std::string>& words) {
+    Invocation invocation{&root, root.name()};
+    bool literal = false;
+    for (const std::string& word : words) {
+        literal |= word == "--";
+        if (!literal && take_common_option(word, invocation)) {
+            continue;
+        }
+        const bool first = invocation.rest.empty();
+        if (Command* subcommand = first ? invocation.command->subcommand(word) : nullptr) {
+            invocation.command = subcommand;
+            invocation.path += " " + word;
+        } else if (first && word == "help") {
+            invocation.help = true;
+        } else {
+            invocation.rest.push_back(word);
+        }
+    }
+    // "mcgtool help plna" is a mistyped command, not a request for the general help.
+    if (invocation.command->run == nullptr && !invocation.rest.empty()) {
+        invocation.help = false;
+    }
+    return invocation;
+}
+
+std::vector<std::string> completions(Command root, const std::vector<std::string>& words,
+                                     const Sysfs& sysfs) {
+    const Invocation invocation = find_command(root, words);
+    std::vector<std::string> offers;
+    for (const std::string& offer : invocation.command->completions(invocation.rest)) {
+        if (offer != kAnyDevice) {
+            offers.push_back(offer);
+            continue;
+        }
+        for (const HostDevice& device : list_devices(sysfs)) {
+            offers.push_back(device.name());
+        }
+    }
+    return offers;
+}
+
+ExitStatus dispatch(Command root, const std::vector<std::string>& words, std::FILE* out,
+                    std::FILE* err) {
+    const Invocation invocation = find_command(root, words);
+    Console console(invocation.format, out, err);
+    const auto failed = [&](const Error& error) {
+        const auto& own_way = invocation.command->on_failure;
+        if (const auto outcome =
+                own_way ? own_way(error, invocation.rest, console) : std::nullopt) {
+            return outcome->status;
+        }
+        console.fail(error);
+        return exit_status_of(error.kind());
+    };
+    try {
+        // The bash completion asks the program, so that it cannot go stale.
+        if (!words.empty() && words.front() == "--complete") {
+            console.write(join(completions(root, {words.begin() + 1, words.end()}), "\n") + "\n");
+            return ExitStatus::holds;
+        }
+        const Outcome outcome = carry_out(invocation, console);
+        if (outcome.report) {
+            console.print(*outcome.report);
+        }
+        return outcome.status;
+    } catch (const Error& error) {
+        return failed(error);
+    } catch (const std::bad_alloc&) {
+        return failed({ErrorKind::unavailable, "out of memory."});
+    } catch (const std::exception& error) {
+        // Not cannot_run: a test harness would take that for a skip.
+        return failed({ErrorKind::failed, std::string("internal error: ") + error.what()});
+    }
 }
 
 }  // namespace mcg::cli

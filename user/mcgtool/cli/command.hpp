@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -10,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/strings.hpp"
+#include "host/sysfs.hpp"
 #include "mcgtool/output/console.hpp"
 
 // Only command.cpp includes CLI11, which is slow to compile.
@@ -127,9 +130,15 @@ public:
     // A command may both have sub-commands and run: the first word decides.
     std::vector<Command> subcommands;
     std::function<Outcome(Console&)> run;
+    // For a mode that must report a failure, even one of parsing, in its own way.
+    std::function<std::optional<Outcome>(const Error&, const std::vector<std::string>& words,
+                                         Console&)>
+        on_failure;
 
 private:
-    std::vector<std::string> subcommand_names() const;
+    std::vector<std::string> subcommand_names() const {
+        return transformed(subcommands, &Command::name);
+    }
     Error stray_word(const std::string& word);
 
     std::string name_;
@@ -139,5 +148,26 @@ private:
     std::deque<Option> options_;
     std::vector<std::string>* list_ = nullptr;
 };
+
+// A command line with the command found and the options common to all commands taken out.
+struct Invocation {
+    Command* command = nullptr;
+    std::string path;  // "mcgtool config set"
+    std::vector<std::string> rest;
+    OutputFormat format;
+    bool help = false;
+    bool version = false;
+};
+
+// Never fails, so that even a usage error is reported in the format that was asked for.
+Invocation find_command(Command& root, const std::vector<std::string>& words);
+
+// What may follow these words. kAnyFile and kAnyDirectory ask the shell to offer paths.
+std::vector<std::string> completions(Command root, const std::vector<std::string>& words,
+                                     const Sysfs& sysfs = {});
+
+// Runs the command that the words name and prints its report or its error.
+ExitStatus dispatch(Command root, const std::vector<std::string>& words, std::FILE* out = stdout,
+                    std::FILE* err = stderr);
 
 }  // namespace mcg::cli

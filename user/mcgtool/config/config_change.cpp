@@ -8,12 +8,12 @@
 #include "base/strings.hpp"
 #include "host/initramfs.hpp"
 #include "host/owned_file.hpp"
+#include "mcg/card_sizes.hpp"
 #include "mcg/driver_config.hpp"
 #include "mcg/parameters.hpp"
 #include "mcg/sources.hpp"
 #include "mcgtool/config/config.hpp"
-#include "mcgtool/config/settings.hpp"
-#include "mcgtool/output/escape.hpp"
+#include "mcgtool/output/record.hpp"
 
 namespace mcg {
 namespace {
@@ -30,15 +30,13 @@ std::filesystem::path real_location(const Sysfs& root, const std::string& path) 
     }
     // An image's absolute symbolic link points into this host.
     if (*target.lexically_relative(top).begin() == "..") {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("{} leads out of --root, to {}. Run this in a chroot instead.",
-                                path, target.string()));
+        throw Error::bad_input("{} leads out of --root, to {}. Run this in a chroot instead.", path,
+                               target.string());
     }
     if (fs::is_symlink(path, error) && !fs::is_regular_file(path, error)) {
-        throw Error(
-            ErrorKind::bad_input,
-            fmt::format("{} is a link to {}, which is not a file. Remove the link and try again.",
-                        path, fs::read_symlink(path, error).string()));
+        throw Error::bad_input(
+            "{} is a link to {}, which is not a file. Remove the link and try again.", path,
+            fs::read_symlink(path, error).string());
     }
     return target;
 }
@@ -63,16 +61,24 @@ struct Override {
 
 std::vector<Override> overrides_of(const Settings& settings, const std::vector<Assignment>& all,
                                    const ConfigChange& change) {
+    if (change.card) {
+        const Assignment* list = last_assignment(all, kPerCardParameter);
+        const bool defeated = std::ranges::any_of(change.set, [&](const KernelArgument& wanted) {
+            return !is_from_our_name(*list) &&
+                   std::to_string(size_under(all, *change.card, wanted.name)) != wanted.value;
+        });
+        return defeated ? std::vector<Override>{{list, true}} : std::vector<Override>();
+    }
     std::vector<Override> overrides;
     const std::vector<KernelArgument> options = settings.options();
     for (const KernelArgument& wanted : change.set) {
         // Left out of the file, since it would override a request for DMFS.
-        if (std::count(options.begin(), options.end(), wanted) == 0) {
+        if (!includes(options, wanted)) {
             overrides.push_back({last_assignment(all, wanted.name), true});
         }
     }
     for (const KernelArgument& ours : options) {
-        const bool asked = std::count(change.set.begin(), change.set.end(), ours) != 0;
+        const bool asked = includes(change.set, ours);
         const Parameter* parameter = find_parameter(ours.name);
         if (parameter != nullptr && !is_from_our_name(*last_assignment(all, ours.name)) &&
             effective_number(all, ours.name) != parameter->number(ours.value)) {
@@ -101,18 +107,76 @@ void add_overrides(Record& report, const std::vector<Override>& overrides) {
     report.add_json("overridden_by", Value::list(std::move(list)));
 }
 
+std::vector<std::string> card_notes(const ConfigChange& change, const std::vector<Assignment>& all,
+                                    const Sysfs& root) {
+    std::vector<std::string> notes;
+    for (const CardSetting& own : card_settings(all)) {
+        const bool set_for_all =
+            !change.card && std::ranges::any_of(change.set, [&own](const KernelArgument& each) {
+                return own.name == (each.name == kStockSizeParameter ? kSizeParameter : each.name);
+            });
+        const bool still_set =
+            change.card == own.address && std::ranges::count(change.unset, own.name) != 0;
+        if (set_for_all || still_set) {
+            notes.push_back(fmt::format("pci/{} keeps its own {}={}, from {}.", own.address,
+                                        own.name, own.value,
+                                        last_assignment(all, kPerCardParameter)->source));
+        }
+    }
+    if (!change.card || change.set.empty()) {
+        return notes;
+    }
+    if (root.is_host() && !is_mlx4_function(*change.card)) {
+        notes.push_back(fmt::format("This host has no mlx4 card at {}.", *change.card));
+    }
+    const auto installed = installed_module(kCoreModule, root);
+    const bool too_old = installed && installed->version.ends_with(".mcg.0.1.0");
+    if (loaded_driver(root) == Driver::stock || too_old ||
+        (installed && driver_of_version(installed->version) == Driver::stock)) {
+        notes.push_back(
+            fmt::format("The {} ignores a card's own sizes. They need mlx4-mcg 0.2.0 or later.",
+                        too_old ? "installed driver" : "stock driver"));
+    }
+    return notes;
+}
+
+// Whether the loaded driver now differs from the file, and what ends that.
+void add_next_step(Record& report, const ConfigChange& change, const std::vector<Assignment>& all,
+                   bool holds, const Sysfs& root) {
+    auto sizes = sizes_of(read_mlx4_cards(root), all, root);
+    std::erase_if(sizes, [&change](const CardSize& size) {
+        return !size.differs() ||
+               change.card.value_or(size.device.pci_address) != size.device.pci_address;
+    });
+    const bool needs_load = !pending_parameters(all, root).empty();
+    report.add_json("reload_needed", needs_load || !sizes.empty());
+    if (holds && needs_load) {
+        report
+            .note(fmt::format("It takes effect at the next boot, or when the driver is loaded "
+                              "again. {} The second line checks that the first has worked:",
+                              kReloadEffects))
+            .add_text("", Value::lines(module_reload_commands()));
+    } else if (holds && !sizes.empty()) {
+        report
+            .note(fmt::format("It takes effect at the next boot, or when the card is reloaded. {} "
+                              "This first lists what would break:",
+                              kReloadEffects))
+            .add_text("", Value::lines({kApplyCommand +
+                                        (change.card ? " " + sizes.front().device.name() : "")}));
+    }
+}
+
 std::vector<std::string> change_notes(const ConfigChange& change, const DriverConfig& others,
                                       const std::vector<Assignment>& all, const Sysfs& root) {
     std::vector<std::string> notes = config_caveats(others);
+    std::ranges::move(card_notes(change, all, root), std::back_inserter(notes));
     for (const std::string& name : change.unset) {
-        if (const Assignment* left = last_assignment(all, name)) {
+        if (const Assignment* left = last_assignment(all, name); left && !change.card) {
             notes.push_back(fmt::format("{} still sets {}.", left->source, left->argument.text()));
         }
     }
-    const auto sets = [&change](std::string_view name) {
-        return std::any_of(change.set.begin(), change.set.end(),
-                           [name](const KernelArgument& each) { return each.name == name; });
-    };
+    const auto names = transformed(change.set, &KernelArgument::name);
+    const auto sets = [&names](std::string_view name) { return includes(names, name); };
     const Assignment* dmfs = dmfs_request(all);
     if (dmfs != nullptr && (sets(kSizeParameter) || sets(kEntriesParameter))) {
         notes.push_back(fmt::format(
@@ -120,10 +184,17 @@ std::vector<std::string> change_notes(const ConfigChange& change, const DriverCo
             "the driver ignores this setting.",
             dmfs->source, dmfs->argument.text()));
     }
-    if (loaded_driver(root) == Driver::stock &&
-        (sets(kEntriesParameter) || sets(kCacheParameter) || sets(kFullFilterParameter))) {
+    if (loaded_driver(root) == Driver::stock && !change.card &&
+        (sets(kEntriesParameter) || sets(kCacheParameter) || sets(kFullFilterParameter) ||
+         sets(kVfGroupsParameter) || sets(kVfQpsParameter))) {
         notes.emplace_back(
             "The stock driver is loaded. log_num_mcg and the mcg_ settings need mlx4-mcg's.");
+    }
+    if (loaded_driver(root) == Driver::ours &&
+        (sets(kVfGroupsParameter) || sets(kVfQpsParameter))) {
+        notes.emplace_back(
+            "A limit on VFs needs no reload: write it to its file in "
+            "/sys/module/mlx4_core/parameters.");
     }
     if (loaded_driver(root) == Driver::vendor) {
         notes.emplace_back("The vendor's driver is loaded. These settings are not meant for it.");
@@ -132,9 +203,7 @@ std::vector<std::string> change_notes(const ConfigChange& change, const DriverCo
 }
 
 std::string shell_command(const Initramfs& initramfs) {
-    std::vector<std::string> words = initramfs.rebuild_command();
-    std::transform(words.begin(), words.end(), words.begin(), quote_for_shell);
-    return join(words, " ");
+    return join(transformed(initramfs.rebuild_command(), quote_for_shell), " ");
 }
 
 // One image that fails does not keep the others from being rebuilt.
@@ -168,10 +237,7 @@ void handle_initramfs(Record& report, const ConfigChange& change, bool changed, 
     }
     const Initramfs& first = images.front();
     const bool rebuild = change.update_initramfs && !change.dry_run;
-    const bool outdated =
-        !rebuild &&
-        (changed ||
-         first.is_older_than(root.path(fmt::format("{}/{}", kSettingsDirectory, kSettingsFile))));
+    const bool outdated = !rebuild && (changed || first.is_older_than(root.path(kSettingsPath)));
     const auto holds_driver =
         outdated && root.is_host() ? first.holds_module(kCoreModule) : std::nullopt;
     const bool stale = outdated && holds_driver != false;
@@ -179,15 +245,13 @@ void handle_initramfs(Record& report, const ConfigChange& change, bool changed, 
     if (rebuild) {
         report.note(fmt::format("Rebuilt {}.", join(rebuilt, ", ")));
     } else if (stale) {
-        std::vector<std::string> commands(images.size());
-        std::transform(images.begin(), images.end(), commands.begin(), shell_command);
         report
             .note(fmt::format(
                       "{} {} the driver at boot, with its own copy of the options. Rebuild it{}:",
                       first.image(), holds_driver ? "loads" : "may load",
                       root.is_host() ? " with --update-initramfs, or with" : " inside that system"),
                   Tone::warning)
-            .add_text("", Value::lines(commands));
+            .add_text("", Value::lines(transformed(images, shell_command)));
     }
     report.add_json("initramfs", Record()
                                      .add_json("image", first.image())
@@ -229,7 +293,7 @@ void add_file(Record& report, const std::string& path, const std::optional<std::
 }  // namespace
 
 Outcome change_config(const ConfigChange& change, const Sysfs& root) {
-    const std::string path = root.path(fmt::format("{}/{}", kSettingsDirectory, kSettingsFile));
+    const std::string path = root.path(kSettingsPath);
     const std::filesystem::path location = real_location(root, path);
     OwnedFile file(location.parent_path(), location.filename());
     if (!change.dry_run && (!change.set.empty() || file.read())) {
@@ -240,13 +304,15 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
 
     const auto before = file.read();
     if (Regex(R"([\x00-\x08\x7f])").occurs_in(before.value_or(""))) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("{} is not text that modprobe can read: it is binary or UTF-16. "
-                                "Save it as plain ASCII, or move it away, and try again.",
-                                path));
+        throw Error::bad_input(
+            "{} is not text that modprobe can read: it is binary or UTF-16. Save it as plain "
+            "ASCII, or move it away, and try again.",
+            path);
     }
     Settings settings(before.value_or(""));
-    if (change.set.empty()) {
+    if (change.card) {
+        settings.change_card(*change.card, change.set, change.unset, others.assignments);
+    } else if (change.set.empty()) {
         settings.unset(change.unset);
     } else {
         settings.set(change.set, others.assignments);
@@ -265,8 +331,7 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
     const auto all =
         after ? with_settings(others.assignments, path, settings.options()) : without_ours;
     const auto overrides = overrides_of(settings, all, change);
-    const bool holds = std::none_of(overrides.begin(), overrides.end(),
-                                    [](const Override& each) { return each.defeats_change; });
+    const bool holds = std::ranges::none_of(overrides, &Override::defeats_change);
     Record report;
     add_file(report, path, after, changed, change.dry_run);
     report.add_json("options", options_record(all));
@@ -277,15 +342,7 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
     }
     report.notes(notes);
     handle_initramfs(report, change, changed, root);
-    const bool reload = !pending_parameters(all, root).empty();
-    report.add_json("reload_needed", reload);
-    if (reload && holds) {
-        report
-            .note(
-                "It takes effect at the next boot, or when you reload the driver. That takes "
-                "every mlx4 port down for some seconds:")
-            .add_text("", Value::lines({std::begin(kReloadCommands), std::end(kReloadCommands)}));
-    }
+    add_next_step(report, change, all, holds, root);
     return {holds ? ExitStatus::holds : ExitStatus::does_not_hold, std::move(report)};
 }
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "mcgtool/config/settings.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,26 +6,21 @@
 #include "base/error.hpp"
 #include "base/regex.hpp"
 #include "base/strings.hpp"
+#include "mcg/card_sizes.hpp"
 #include "mcg/parameters.hpp"
+#include "mcgtool/config/config.hpp"
 
 namespace mcg {
 namespace {
 
 constexpr std::string_view kSettingsHeader = "# Written by mcgtool. See mcgtool-config(8).\n";
 
-bool is_managed(const std::string& name) {
-    const std::vector<std::string> names = managed_parameters();
-    return std::count(names.begin(), names.end(), name) != 0;
-}
-
 const Parameter& managed_parameter(const std::string& name) {
-    if (!is_managed(name)) {
-        const std::vector<std::string> names = managed_parameters();
+    if (const std::vector<std::string> names = managed_parameters(); !includes(names, name)) {
         const auto meant = nearest_word(name, names);
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("'{}' is not a setting. {}", name,
-                                meant ? "Did you mean '" + *meant + "'?"
-                                      : "The settings are " + join(names, ", ") + "."));
+        throw Error::bad_input("'{}' is not a setting. {}", name,
+                               meant ? "Did you mean '" + *meant + "'?"
+                                     : "The settings are " + join(names, ", ") + ".");
     }
     return *find_parameter(name);
 }
@@ -35,8 +28,8 @@ const Parameter& managed_parameter(const std::string& name) {
 }  // namespace
 
 std::vector<std::string> managed_parameters() {
-    return {kSizeParameter, kEntriesParameter, kCacheParameter, kFullFilterParameter,
-            kStockSizeParameter};
+    return {kSizeParameter,     kEntriesParameter, kCacheParameter,    kFullFilterParameter,
+            kVfGroupsParameter, kVfQpsParameter,   kStockSizeParameter};
 }
 
 std::vector<KernelArgument> parse_settings(const std::vector<std::string>& words) {
@@ -45,25 +38,28 @@ std::vector<KernelArgument> parse_settings(const std::vector<std::string>& words
     for (const std::string& word : words) {
         const std::size_t equals = word.find('=');
         const std::string name = with_underscores(word.substr(0, equals));
+        if (name == kPerCardParameter) {
+            throw Error::bad_input(
+                "name the card instead, as in 'mcgtool config set mlx4_0 log_mcg_size=9'.");
+        }
         const Parameter& parameter = managed_parameter(name);
         const std::string value = equals == std::string::npos ? "" : word.substr(equals + 1);
         if (!parameter.accepts(value)) {
             const bool too_large = name == kSizeParameter && kernel_integer(value) == 12;
-            throw Error(ErrorKind::bad_input,
-                        fmt::format("{} takes {}, not '{}'. {}", name, parameter.takes, value,
-                                    too_large ? "For 1016 QPs, set " + size_setting(12) + "."
-                                              : "Write " + name + "=VALUE."));
+            throw Error::bad_input("{} takes {}, not '{}'. {}", name, parameter.takes, value,
+                                   too_large ? "For 1016 QPs, set " + size_setting(12) + "."
+                                             : "Write " + name + "=VALUE.");
         }
         if (last_assignment(given, name) != nullptr) {
-            throw Error(ErrorKind::bad_input, fmt::format("{} is given more than once.", name));
+            throw Error::bad_input("{} is given more than once.", name);
         }
         settings.push_back({name, std::to_string(parameter.number(value).value_or(0))});
         given.push_back({settings.back()});
     }
     const auto size = effective_number(given, kSizeParameter);
     if (size && effective_number(given, kStockSizeParameter).value_or(*size) != *size) {
-        throw Error(ErrorKind::bad_input, fmt::format("{} and {} disagree. Give one of them.",
-                                                      kSizeParameter, kStockSizeParameter));
+        throw Error::bad_input("{} and {} disagree. Give one of them.", kSizeParameter,
+                               kStockSizeParameter);
     }
     return settings;
 }
@@ -72,9 +68,14 @@ std::vector<std::string> parse_setting_names(const std::vector<std::string>& wor
     std::vector<std::string> names;
     names.reserve(words.size());
     for (const std::string& word : words) {
-        names.emplace_back(managed_parameter(with_underscores(word)).name);
+        const std::string name = with_underscores(word);
+        names.emplace_back(name == kPerCardParameter ? name : managed_parameter(name).name);
     }
-    return names.empty() ? managed_parameters() : names;
+    if (names.empty()) {
+        names = managed_parameters();
+        names.emplace_back(kPerCardParameter);
+    }
+    return names;
 }
 
 // As modprobe reads it: a backslash joins the next line, or else just disappears.
@@ -127,14 +128,11 @@ std::optional<std::string> Settings::content() const {
 
 void Settings::set(const std::vector<KernelArgument>& wanted,
                    const std::vector<Assignment>& others) {
-    const auto wants = [&wanted](std::string_view name) {
-        return std::any_of(wanted.begin(), wanted.end(),
-                           [name](const KernelArgument& each) { return each.name == name; });
-    };
+    const auto names = transformed(wanted, &KernelArgument::name);
     for (const KernelArgument& argument : wanted) {
         put(argument);
     }
-    if (wants(kStockSizeParameter) && !wants(kSizeParameter)) {
+    if (includes(names, kStockSizeParameter) && !includes(names, kSizeParameter)) {
         erase(kSizeParameter);  // it would win
     }
     if (number(kStockSizeParameter).value_or(1) <= 0) {
@@ -153,6 +151,39 @@ void Settings::unset(const std::vector<std::string>& names) {
             erase(kStockSizeParameter);
         }
         erase(name);
+    }
+}
+
+void Settings::change_card(const std::string& address, const std::vector<KernelArgument>& wanted,
+                           const std::vector<std::string>& unwanted,
+                           const std::vector<Assignment>& others) {
+    const auto ours = with_settings({}, "", options());
+    const bool has_list = last_assignment(ours, kPerCardParameter) != nullptr;
+    std::vector<std::string> items = per_card_items(has_list || wanted.empty() ? ours : others);
+    const auto before = items;
+    const auto start_of = [&address](const std::string& name) {
+        return address + "/" + name + "=";
+    };
+    for (const std::string& name : unwanted) {
+        std::erase_if(items, [&](const auto& item) { return item.starts_with(start_of(name)); });
+    }
+    for (const auto& [name, value] : wanted) {
+        const std::string start = start_of(name);
+        const auto is_this = [&start](const auto& item) { return item.starts_with(start); };
+        if (std::ranges::none_of(items, is_this)) {
+            items.push_back(start);
+        }
+        std::ranges::replace_if(items, is_this, start + value.value_or(""));
+    }
+    const std::string list = join(items, ",");
+    if (!wanted.empty() && list.size() > kLongestString) {
+        throw Error::bad_input(
+            "{} would be longer than the kernel's limit of {} characters. Set "
+            "the commonest size for all cards, and unset it for each.",
+            kPerCardParameter, kLongestString);
+    }
+    if (items != before || !wanted.empty()) {
+        items.empty() ? erase(kPerCardParameter) : put({kPerCardParameter, list});
     }
 }
 
@@ -182,7 +213,7 @@ void Settings::put(const KernelArgument& argument) {
             if (word.option.name == argument.name) {
                 word = {word.gap, added.spelling, argument};
                 replaced = true;
-            } else if (!in_comment && is_managed(word.option.name) &&
+            } else if (!in_comment && includes(managed_parameters(), word.option.name) &&
                        !contains(word.spelling, "\"")) {
                 ours = &line;
                 place = i + 1;
@@ -192,7 +223,8 @@ void Settings::put(const KernelArgument& argument) {
     if (replaced) {
         return;
     }
-    if (ours != nullptr) {
+    // The list of cards is long enough for a line of its own.
+    if (ours != nullptr && argument.name != kPerCardParameter) {
         ours->words.insert(ours->words.begin() + static_cast<std::ptrdiff_t>(place), added);
         return;
     }
@@ -206,7 +238,7 @@ void Settings::put(const KernelArgument& argument) {
 
 std::vector<Assignment> with_settings(std::vector<Assignment> others, const std::string& path,
                                       const std::vector<KernelArgument>& options) {
-    auto place = std::find_if(others.begin(), others.end(), [](const Assignment& other) {
+    auto place = std::ranges::find_if(others, [](const Assignment& other) {
         return other.source == kCommandLineSource || base_name(other.source) > kSettingsFile;
     });
     for (const KernelArgument& option : options) {

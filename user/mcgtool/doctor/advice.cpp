@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <functional>
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
@@ -28,6 +30,45 @@ std::optional<unsigned> invalid_pkey_in(std::string_view mgid) {
     }
     const unsigned pkey = gid->raw[4] << 8 | gid->raw[5];
     return (pkey & 0x7fff) == 0 ? std::optional(pkey) : std::nullopt;
+}
+
+// IGMP's and MLD's reports, and all routers
+bool is_never_listened_to(const Gid& mgid) {
+    const bool is_small = std::all_of(&mgid.raw[6], &mgid.raw[15], std::logical_not());
+    return mgid.raw[3] == 0x1b && is_small && (mgid.raw[15] == 0x16 || mgid.raw[15] == 2);
+}
+
+// Options of MLNX_OFED's mlx4_core that the kernel's has never had
+constexpr std::string_view kVendorOptions[] = {
+    "block_loopback",    "enable_sys_tune",     "enable_vfs_qos", "fast_drop",
+    "high_rate_steer",   "ingress_parser_mode", "log_num_cq",     "log_num_mpt",
+    "log_num_mtt",       "log_num_qp",          "log_num_srq",    "log_rdmarc_per_qp",
+    "mlx4_en_only_mode", "roce_mode",           "rr_proto",       "set_4k_mtu",
+    "ud_gid_type",
+};
+
+// The option that a mistyped one meant. With a value, it is only ever one that then loads.
+std::optional<std::string> meant_option(const KernelArgument& typed,
+                                        std::vector<Assignment> others) {
+    std::erase_if(others,
+                  [](const Assignment& each) { return !find_parameter(each.argument.name); });
+    const bool counts_were_right = !has_bad_vf_counts(others);
+    std::vector<std::string> names = parameter_names();
+    std::erase_if(names, [&](const std::string& name) {
+        std::vector<Assignment> mended = others;
+        mended.push_back({{name, typed.value}});
+        return last_assignment(others, name) != nullptr ||
+               (typed.value && !find_parameter(name)->accepts(typed.value)) ||
+               (counts_were_right && has_bad_vf_counts(mended));
+    });
+    // A word of the name may have been left out.
+    const auto words = split(typed.name, "_");
+    const auto longer = std::ranges::find_if(names, [&words](const std::string& name) {
+        const auto all = split(name, "_");
+        return words.size() + 1 == all.size() && words.size() > 2 &&
+               std::ranges::all_of(words, [&all](auto word) { return includes(all, word); });
+    });
+    return longer != names.end() ? *longer : nearest_word(typed.name, names);
 }
 
 }  // namespace
@@ -68,7 +109,7 @@ Finding attach_failed(int error) {
             fmt::format("attach {}", error)};
 }
 
-Finding subnet_refused_join(std::string_view mgid, int error) {
+Finding subnet_refused_join(std::string_view mgid, int error, bool send_only) {
     if (const auto pkey = invalid_pkey_in(mgid)) {
         return {"bad-pkey", Severity::error,
                 fmt::format("The MGID holds P_Key {:#06x}, which names no partition. This is not a "
@@ -80,6 +121,13 @@ Finding subnet_refused_join(std::string_view mgid, int error) {
     if (error == -ENOMEM) {
         return kAttachRefused;
     }
+    const Gid group = Gid::parse(mgid).value_or(Gid{});
+    if (error == -EINVAL && (send_only || is_never_listened_to(group))) {
+        return kSendOnlyJoin;
+    }
+    if (error == -EINVAL && mgid.ends_with("ffff:ffff")) {
+        return kBroadcastRefused;
+    }
     const bool silent = error == -ETIMEDOUT || error == -EAGAIN;
     return {"not-capacity", Severity::warning,
             fmt::format("The subnet manager {} a join, with status {}. The card's table plays no "
@@ -89,6 +137,37 @@ Finding subnet_refused_join(std::string_view mgid, int error) {
                    : "Its log says why. Usually the group's P_Key, rate or MTU does not suit the "
                      "port, or it has no MLIDs left.",
             fmt::format("join {}", error)};
+}
+
+Finding promisc_not_granted(const std::string& interface) {
+    return {
+        "promisc-not-granted", Severity::warning,
+        "Under SR-IOV the driver grants no function unicast promiscuous mode, though it reports "
+        "success. A bridge on this interface gets no frames for the addresses behind it.",
+        fmt::format("Register each of those addresses: 'bridge fdb add MAC dev {}'. Or use "
+                    "macvlan, which registers its own.",
+                    interface),
+        interface};
+}
+
+Finding vf_limit(bool of_qps) {
+    const char* name = of_qps ? "mcg_vf_qps" : "mcg_vf_groups";
+    return {"vf-limit", Severity::warning,
+            fmt::format(
+                "A virtual function was refused a join, because it has as many {} as {} allows.",
+                of_qps ? "QPs in one group" : "groups", name),
+            fmt::format("If it needs more, raise the limit in /sys/module/mlx4_core/parameters/{}, "
+                        "which takes effect at once.",
+                        name),
+            name};
+}
+
+Finding too_many_functions(const Card& card, std::uint64_t functions) {
+    return {"too-many-functions", Severity::warning,
+            fmt::format("Each of a port's {} functions joins its broadcast group, which has fewer "
+                        "slots. Those that come last hear no broadcast, and so no ARP.",
+                        functions),
+            remedy_for_qps(card, functions).advice};
 }
 
 Finding firmware_clamp(bool of_entries, bool reduced) {
@@ -119,7 +198,8 @@ Finding misread_conf(const Assignment& apparent) {
         .seen_in(evidence_of(apparent));
 }
 
-Finding unknown_option(const std::string& name) {
+Finding unknown_option(const KernelArgument& option, const std::vector<Assignment>& others) {
+    const std::string& name = option.name;
     const Parameter* known = find_parameter(name);
     if (known != nullptr && known->only_ours) {
         return {"unknown-option", Severity::warning,
@@ -137,22 +217,37 @@ Finding unknown_option(const std::string& name) {
                 "as options, and obeys any that it knows.",
                 "Move the comment to a line of its own.", "#"};
     }
-    const auto meant = nearest_word(name, parameter_names());
+    if (includes(kVendorOptions, name)) {
+        return {"unknown-option", Severity::warning,
+                fmt::format("mlx4_core has no option '{}', and the kernel ignores it. It belongs "
+                            "to the vendor's driver (MLNX_OFED).",
+                            name),
+                "Remove it. This driver has nothing that takes its place.", name};
+    }
+    const auto meant = meant_option(option, others);
     return {"unknown-option", Severity::warning,
             fmt::format("mlx4_core has no option '{}', and the kernel ignores it.", name),
-            meant == name ? "Write it as NAME=VALUE, with no spaces."
-            : meant       ? fmt::format("Did you mean {}? If not, remove it.", *meant)
-                          : "Remove it. 'modinfo -p mlx4_core' lists the options.",
+            known != nullptr ? "Write it as NAME=VALUE, with no spaces."
+            : meant ? fmt::format("Did you mean {}? It takes {}. If not, remove it.", *meant,
+                                  find_parameter(*meant)->takes)
+                    : "Remove it. 'modinfo -p mlx4_core' lists the options.",
             name};
 }
 
-Finding option_of_wrong_module(const std::string& module, const std::string& name) {
+Finding option_of_wrong_module(const std::string& module, const KernelArgument& option) {
+    const Parameter* ours = find_parameter(option.name);
+    std::string fix = fmt::format("Remove it. 'modinfo -p {}' lists the options.", module);
+    if (ours != nullptr && (!option.value || ours->accepts(option.value))) {
+        fix =
+            fmt::format("It belongs on a line that starts with 'options mlx4_core', and takes {}.",
+                        ours->takes);
+    } else if (ours != nullptr) {
+        fix =
+            fmt::format("Remove it. mlx4_core has such an option, but that takes {}.", ours->takes);
+    }
     return {"unknown-option", Severity::warning,
-            fmt::format("{} has no option '{}'.", module, name),
-            find_parameter(name) != nullptr
-                ? "It belongs on a line that starts with 'options mlx4_core'."
-                : fmt::format("Remove it. 'modinfo -p {}' lists the options.", module),
-            module + "." + name};
+            fmt::format("{} has no option '{}'.", module, option.name), fix,
+            module + "." + option.name};
 }
 
 Finding option_out_of_range(const KernelArgument& argument) {

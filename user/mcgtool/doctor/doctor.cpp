@@ -7,14 +7,15 @@
 #include "base/file_descriptor.hpp"
 #include "mcgtool/commands.hpp"
 #include "mcgtool/doctor/examination.hpp"
-#include "mcgtool/doctor/live.hpp"
-#include "mcgtool/output/progress.hpp"
+#include "mcgtool/doctor/times.hpp"
+#include "mcgtool/output/console.hpp"
 
 namespace mcg {
 namespace {
 
 struct DoctorOptions {
     std::vector<std::string> files;
+    std::optional<std::time_t> since;
 };
 
 Error unreadable_input(const char* call, const std::string& name, int error) {
@@ -59,12 +60,16 @@ void examine_file(const std::string& path, Examination& examination, Console& co
 }
 
 Outcome doctor_main(const DoctorOptions& options, Console& console) {
-    Examination examination;
+    Examination examination(options.since);
     for (const std::string& path : options.files) {
         examine_file(path, examination, console);
     }
-    const Findings findings =
-        options.files.empty() ? examine_host(gather_host_facts()) : examination.findings();
+    Findings findings = options.files.empty() ? examine_host(gather_host_facts(), options.since)
+                                              : examination.findings();
+    if (options.since) {
+        findings.note("What was logged before " + local_time_text(*options.since) +
+                      " is left out.");
+    }
     return {findings.has_problem() ? ExitStatus::does_not_hold : ExitStatus::holds,
             describe(findings)};
 }
@@ -83,7 +88,14 @@ cli::Command doctor_command() {
         .list("FILE", options.files,
               "A kernel log, ibv_devinfo's output or a modprobe.d file, or - for standard input.")
         .offers({cli::kAnyFile});
+    command.value(
+        "--since", "TIME",
+        [&options](const std::string& word) {
+            options.since = parse_since(word, std::time(nullptr));
+        },
+        "Leave out what happened before this: 10m, 2h, 7d or '2025-03-04 09:15'.");
     command.examples = {{"doctor", "Examine this host."},
+                        {"doctor --since 1h", "Leave out troubles that passed over an hour ago."},
                         {"doctor kern.log mlx4.conf", "Examine files from another host."},
                         {"doctor -", "Paste some lines, or pipe them in."}};
     return command;

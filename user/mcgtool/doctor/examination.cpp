@@ -3,28 +3,22 @@
 
 #include <algorithm>
 
-#include "base/paste.hpp"
+#include "base/line_reader.hpp"
 #include "base/strings.hpp"
 #include "mcg/conf_reader.hpp"
 #include "mcg/parameters.hpp"
 #include "mcgtool/doctor/advice.hpp"
+#include "mcgtool/doctor/times.hpp"
 
 namespace mcg {
 namespace {
-
-void add_all(Findings& findings, const Findings& more, const std::string& preface = "") {
-    for (Finding& finding : more.sorted()) {
-        finding.message.insert(0, preface);
-        findings.add(std::move(finding));
-    }
-}
 
 void check_other_directives(const ConfText& conf, Findings& findings) {
     for (const Assignment& each : conf.blacklists) {
         findings.add(Finding(kBlacklisted).seen_in(evidence_of(each)));
     }
     for (const auto& [module, each] : conf.misplaced) {
-        findings.add(option_of_wrong_module(module, each.argument.name).seen_in(evidence_of(each)));
+        findings.add(option_of_wrong_module(module, each.argument).seen_in(evidence_of(each)));
     }
     for (const std::string& note : conf.notes) {
         findings.note(note);
@@ -46,7 +40,7 @@ void judge_as_modprobe(const std::string& path, ConfText& conf, Findings& findin
     for (const Finding& finding : now.sorted()) {
         once_mended.drop(finding.id, finding.topic);
     }
-    add_all(findings, once_mended, "Once the file is mended: ");
+    findings.add_all(once_mended, "Once the file is mended: ");
 }
 
 }  // namespace
@@ -59,18 +53,28 @@ void Examination::read(const std::string& name, const ByteSource& next, bool is_
     log_.begin_input(name);
     ConfReader conf_reader(name);
     const Regex driver("mlx4_(core|ib|en)");
+    // A line without a date goes with the last that had one.
+    const std::time_t now = std::time(nullptr);
+    std::optional<std::time_t> date;
     read_pasted_lines(name, next, [&](std::string_view line, std::uint64_t number) {
         conf_reader.add_line(line, number);
         mentions_driver_ = mentions_driver_ || (contains(line, "mlx4_") && driver.occurs_in(line));
         const std::size_t start = line.find_first_not_of(" \t>|");
         const bool is_comment = start != std::string_view::npos && line[start] == '#';
-        (is_comment ? commented : log_).add_line(line, number);
+        if (const auto dated = since_ ? date_of_line(line, now) : std::nullopt) {
+            date = dated;
+        }
+        (is_comment ? commented : log_).add_line(line, number, !date || date >= since_);
     });
     log_.end_input();
     commented.end_input();
     ConfText conf = conf_reader.finish();
+    if (since_ && !date && !conf.has_directive) {
+        findings_.note(
+            name + " has no dates, so --since leaves nothing of it out. 'dmesg -T' prints them.");
+    }
     if (!conf.has_directive) {
-        add_all(findings_, commented.findings());
+        findings_.add_all(commented.findings());
     }
     if (is_conf_file) {
         judge_as_modprobe(name, conf, findings_);
@@ -88,16 +92,15 @@ Findings Examination::findings() const {
         const bool is_conf = each.source.ends_with(".conf");
         return std::pair(!is_conf, is_conf ? base_name(each.source) : "");
     };
-    std::stable_sort(ordered.begin(), ordered.end(),
-                     [&rank](const auto& a, const auto& b) { return rank(a) < rank(b); });
+    std::ranges::stable_sort(ordered, {}, rank);
     Findings findings = log_.findings();
-    add_all(findings, findings_);
+    findings.add_all(findings_);
     for (const std::string& note : findings_.notes()) {
         findings.note(note);
     }
     drop_explained(findings);
     check_options(ordered, findings);
-    if (findings.empty() && !mentions_driver_) {
+    if (findings.empty() && !mentions_driver_ && !log_.has_heard_driver()) {
         findings.add({"nothing-relevant", Severity::info,
                       "The input has nothing about the mlx4 driver.",
                       "Give it a kernel log, the output of 'ibv_devinfo -v' or a modprobe.d file, "

@@ -17,6 +17,7 @@ struct Evidence {
     std::string source;
     std::uint64_t line = 0;  // 0 if the source has no lines
     std::string text;
+    std::string shape;  // if it has one, another piece of that shape adds nothing
 };
 
 inline constexpr std::size_t kMostEvidence = 3;
@@ -28,18 +29,26 @@ struct Finding {
     std::string fix;
     // Findings with the same id and topic are repeats of each other.
     std::string topic;
-    std::uint64_t count = 1;
+    std::uint64_t count = 1;  // 0 for a line that only goes with another
     std::vector<std::string> devices;
     std::vector<Evidence> evidence;
+    std::vector<std::string> hosts;
 
     Finding seen_in(Evidence where) &&;
     Finding on(const std::string& device) &&;
+    Finding at(const std::string& host) &&;
+    void fold(Finding repeat);
 };
 
 // Folds repeats. Its size is bounded, however much is added.
 class Findings {
 public:
     void add(Finding finding);
+    // Without their notes. The preface goes before each cause.
+    void add_all(const Findings& more, const std::string& preface = "");
+    // Removes and returns the first of this kind that is about the device. An empty topic is any.
+    std::optional<Finding> take(std::string_view id, const std::string& device,
+                                std::string_view topic = "");
     // With no topic, any topic.
     bool has(std::string_view id, std::optional<std::string_view> topic = {}) const;
     void drop(std::string_view id, std::optional<std::string_view> topic = {});

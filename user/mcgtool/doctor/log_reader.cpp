@@ -8,37 +8,33 @@
 
 #include "base/strings.hpp"
 #include "mcg/group_address.hpp"
-#include "mcg/parameters.hpp"
 #include "mcgtool/doctor/advice.hpp"
-#include "mcgtool/doctor/log_rules.hpp"
-#include "mcgtool/output/units.hpp"
-#include "mlx4_mcg_size.h"
+#include "mcgtool/doctor/error_lines.hpp"
 
 namespace mcg {
 namespace {
 
-// Beyond this, cards are no longer told apart, so that memory stays bounded.
-constexpr std::size_t kMostCards = 256;
+// Beyond these, hosts and cards are no longer told apart, so that memory stays bounded.
+constexpr std::size_t kMostHosts = 1024;
+constexpr std::size_t kMostCardsInError = 16;
+constexpr std::size_t kLongestSuspect = 400;
 
-// Phrases that are no trouble in themselves.
-enum Fact : std::size_t { kSizeLine, kDeviceName, kPartId, kGroups, kQpsPerGroup };
-constexpr std::string_view kFactPhrases[] = {
-    "MCG table: log_mcg_size {n}, {n} QPs per group, {n} entries",
-    "hca_id: {w}",
-    "vendor_part_id: {n}",
-    "max_mcast_grp: {n}",
-    "max_mcast_qp_attach: {n}",
-};
+constexpr std::string_view kSizePhrase =
+    "MCG table: log_mcg_size {n}, {n} QPs per group, {n} entries";
 
-// The refusals, then the rules, then the facts.
+// Where each kind starts among all the phrases
+constexpr std::size_t kSizeLine = std::size(kRefusalPhrases);
+constexpr std::size_t kSelfTestLine = kSizeLine + 1;
+constexpr std::size_t kFirstDevicePhrase = kSelfTestLine + 1;
+constexpr std::size_t kFirstRule = kFirstDevicePhrase + std::size(DeviceInfoReader::kPhrases);
+
 const Phrases& all_phrases() {
     static const Phrases phrases = [] {
         std::vector<std::string_view> all(std::begin(kRefusalPhrases), std::end(kRefusalPhrases));
-        for (const LogRule& rule : log_rules()) {
-            all.push_back(rule.phrase);
-        }
-        all.insert(all.end(), std::begin(kFactPhrases), std::end(kFactPhrases));
-        return Phrases(all);
+        all.insert(all.end(), {kSizePhrase, kSelfTestPhrase});
+        std::ranges::copy(DeviceInfoReader::kPhrases, std::back_inserter(all));
+        std::ranges::transform(log_rules(), std::back_inserter(all), &LogRule::phrase);
+        return Phrases(all, driver_name_pattern());
     }();
     return phrases;
 }
@@ -52,202 +48,201 @@ std::uint64_t occurrences_in(std::string_view line) {
     return parse_unsigned(rest.substr(0, rest.find(' '))).value_or(1);
 }
 
-std::string with_ethernet_group_named(const std::string& text) {
+// The kernel writes an Ethernet group as a GID and a QP in hexadecimal. The other commands and
+// the rdma tool do not.
+std::string in_mcgtools_terms(const std::string& text) {
     static const Regex gid(R"(group (::[[:xdigit:]:]+))");
-    return gid.replace(text, [](const Regex::Match& match) {
+    static const Regex qp(R"(\bQP ([[:xdigit:]]{6})\b)");
+    const std::string named = gid.replace(text, [](const Regex::Match& match) {
         const auto key = ethernet_key_in(Gid::parse(match[1]).value_or(Gid{}));
         return key ? fmt::format("group {} on port {}", GroupNamer().name(*key).text,
                                  key->port.value_or(0))
                    : std::string(match[0]);
     });
+    return qp.replace(named, [](const Regex::Match& match) {
+        return fmt::format("QP {}", parse_unsigned(match[1], 16).value_or(0));
+    });
 }
 
 }  // namespace
 
-bool DeviceInfo::is_mlx4() const {
-    // udev renames devices, so the part number decides.
-    if (part_id) {
-        return is_mlx4_part(*part_id);
-    }
-    if (name && !name->starts_with("ibp") && !name->starts_with("roce")) {
-        return name->starts_with("mlx4");
-    }
-    return qps_per_group == 244U || log_size_of_qps(qps_per_group.value_or(0));
-}
-
-Finding DeviceInfo::capacity() const {
-    Finding finding{"capacity", Severity::info};
-    const auto size = log_size_of_qps(qps_per_group.value_or(0));
-    const std::uint64_t entries = groups.value_or(0);
-    if (!qps_per_group) {
-        finding.message = "This is an mlx4 card, but the output leaves out its multicast limits.";
-        finding.fix = "Run 'ibv_devinfo -v'.";
-    } else if (!size) {
-        finding.message = fmt::format(
-            "{} QPs per group is no size of the driver's. The card is in DMFS, where the firmware "
-            "sets the limit.",
-            *qps_per_group);
-        finding.fix = "To choose a size, remove the request for DMFS.";
-    } else {
-        finding.message = fmt::format("Size {}: {} QPs per group", *size, *qps_per_group);
-        if (entries != 0 && entries <= 1U << MLX4_MCG_LOG_NUM_MAX) {
-            finding.message +=
-                fmt::format(", {}. Of {} groups, {} are guaranteed", bytes(entries << *size).text(),
-                            entries, mlx4_mcg_guaranteed_groups(static_cast<unsigned>(entries)));
-        }
-        finding.message += '.';
-        finding.fix = "None, unless you need more: 'mcgtool plan --qps N --groups M'.";
-    }
-    finding.topic = finding.message;
-    return std::move(finding).seen_in(evidence).on(name.value_or(""));
-}
-
 void drop_explained(Findings& findings) {
-    if (findings.has("group-full") || findings.has("table-full") ||
+    if (findings.has("group-full") || findings.has("table-full") || findings.has("vf-limit") ||
         findings.has("not-capacity", "card")) {
         findings.drop("attach-refused");
+    }
+    if (findings.has(kNoBroadcastGroup.id, kNoBroadcastGroup.topic) ||
+        findings.has(kGroupUnsuitable.id, kGroupUnsuitable.topic)) {
+        findings.drop(kBroadcastRefused.id, kBroadcastRefused.topic);
     }
     const bool fell_back =
         findings.has("icm-memory", "fallback") || findings.has("firmware-clamp", "refusal");
     if (fell_back && !findings.has("probe-failed")) {
         findings.drop("icm-memory", "");  // the first attempt, from which the driver recovered
     }
-    if (findings.has("icm-memory", "")) {
-        findings.drop("probe-failed");
+    if (findings.has("icm-memory", "") || findings.has(kBadVfCounts.id, kBadVfCounts.topic)) {
+        findings.drop("probe-failed", "");
+    }
+    if (findings.has(kUnsignedModule.id, "")) {
+        findings.drop(kUnnamedUnsignedModule.id, kUnnamedUnsignedModule.topic);
     }
 }
 
-LogReader::LogReader() : scanner_(all_phrases(), std::bind_front(&LogReader::on_match, this)) {}
+void LogReader::begin_input(const std::string& source) {
+    source_ = source;
+    explained_until_ = 0;
+    host_.clear();
+    scanner_.emplace(all_phrases(), std::bind_front(&LogReader::on_match, this));
+}
+
+void LogReader::add_line(std::string_view line, std::uint64_t number, bool counts) {
+    if (!scanner_) {
+        return;
+    }
+    if (counts != counts_) {
+        scanner_->finish();
+        judge_suspect();
+        counts_ = counts;
+    }
+    scanner_->add_line(line, number);
+}
 
 void LogReader::end_input() {
-    scanner_.finish();
-    end_device();
+    if (scanner_) {
+        scanner_->finish();
+    }
+    judge_suspect();
+    devices_.end_device(findings_);
 }
 
 void LogReader::on_match(const PhraseMatch& match, std::uint64_t line) {
-    if (match.phrase < std::size(kRefusalPhrases)) {
-        on_refusal(match, line);
-        return;
-    }
-    const std::size_t index = match.phrase - std::size(kRefusalPhrases);
-    if (index >= log_rules().size()) {
-        on_fact(index - log_rules().size(), match, line);
-        return;
-    }
-    const LogRule& rule = log_rules()[index];
-    const Speaker speaker = speaker_before(match.before);
-    if (auto finding =
-            rule.applies_to(speaker) ? rule.finding(match.fields, speaker) : std::nullopt) {
-        finding->count = occurrences_in(match.lines);
-        findings_.add(
-            std::move(*finding).seen_in(evidence_in(match, line)).on(speaker.pci_address));
-    }
-}
-
-void LogReader::on_refusal(const PhraseMatch& match, std::uint64_t line) {
-    const Speaker speaker = speaker_before(match.before);
-    if (speaker.foreign) {
-        return;
-    }
-    LoggedRefusal refusal = refusal_in(match);
-    // Only an earlier size line counts: a later one may be the cure.
-    if (const auto card = announced_.find(speaker.pci_address);
-        card != announced_.end() && !refusal.capacity) {
-        const bool of_group = refusal.cause == LoggedRefusal::Cause::group_full;
-        refusal.capacity = of_group ? card->second.num_qp_per_mcg : card->second.num_entries;
-    }
-    std::pair key(speaker.pci_address, refusal);
-    if (refusals_.size() >= kMostCards && !refusals_.contains(key)) {
-        key = {"", {refusal.cause}};
-    }
-    Refusals& seen = refusals_[key];
-    seen.count += occurrences_in(match.lines);
-    if (seen.evidence.size() < kMostEvidence) {
-        seen.evidence.push_back(evidence_in(match, line));
-    }
-}
-
-void LogReader::on_fact(std::size_t fact, const PhraseMatch& match, std::uint64_t line) {
-    const auto number = [&match](std::size_t field) { return parse_unsigned(match.fields[field]); };
-    // Output that went through grep has no names, so a repeated field also starts a device.
-    const auto set = [&](std::optional<std::uint64_t> DeviceInfo::*field) {
-        if (device_.*field) {
-            end_device();
+    if (match.phrase == PhraseMatch::kMark) {
+        if (suspect_.is_open && !starts_with_speaker(match.rest)) {
+            return;
         }
-        device_.*field = number(0);
-        device_.evidence = evidence_in(match, line);
-    };
-    if (fact == kSizeLine && announced_.size() < kMostCards) {
-        announced_[speaker_before(match.before).pci_address] = {.num_qp_per_mcg = number(1),
-                                                                .num_entries = number(2)};
-    } else if (fact == kDeviceName) {
-        end_device();
-        device_ = {.name = match.fields[0], .evidence = evidence_in(match, line)};
-    } else if (fact != kSizeLine) {
-        set(fact == kPartId   ? &DeviceInfo::part_id
-            : fact == kGroups ? &DeviceInfo::groups
-                              : &DeviceInfo::qps_per_group);
-    }
-}
-
-void LogReader::end_device() {
-    const DeviceInfo device = std::exchange(device_, {});
-    if (!device.is_mlx4()) {
+        has_heard_driver_ = has_heard_driver_ || starts_with_speaker(match.rest);
+        judge_suspect();
+        note_host(match.lines);
+        if (counts_ && match.offset >= explained_until_) {
+            suspect_.lead = match.lead;
+            suspect_.text = match.rest.substr(0, kLongestSuspect);
+            suspect_.offset = match.offset;
+            suspect_.line = line;
+            suspect_.is_open = true;
+        }
         return;
     }
-    findings_.add(device.capacity());
-    if (log_size_of_qps(device.qps_per_group.value_or(0))) {
-        const bool agrees = !described_ || (described_->qps_per_group == device.qps_per_group &&
-                                            described_->groups == device.groups);
-        described_ = agrees ? device : DeviceInfo();
+    // Of a line with a flood of repeats, few are ever shown.
+    const auto evidence = [&] { return evidence_in(match.lines, line); };
+    judge_suspect(match.offset);
+    if (!suspect_.is_open) {
+        note_host(match.lines);
+    }
+    if (match.phrase >= kFirstRule) {
+        if (!apply_rule(log_rules()[match.phrase - kFirstRule], match, line)) {
+            return;
+        }
+    } else if (match.phrase >= kFirstDevicePhrase) {
+        devices_.add(match.phrase - kFirstDevicePhrase, match.fields[0], evidence(), findings_);
+    } else if (match.phrase == kSizeLine) {
+        stories_[host_].sizes_a_table = true;
+        refusals_.add_size_line(host_, match);
+    } else if (counts_ && match.phrase == kSelfTestLine) {
+        refusals_.add_self_test(host_, match, evidence());
+    } else if (counts_) {
+        refusals_.add(host_, match, occurrences_in(match.lines), evidence);
+    }
+    suspect_.is_open = false;
+    explained_until_ = match.offset + match.lines.size() - match.lead.size();
+}
+
+// Returns whether the rule explains the message.
+bool LogReader::apply_rule(const LogRule& rule, const PhraseMatch& match, std::uint64_t line) {
+    const Speaker speaker = speaker_before(match.before);
+    if (!rule.applies_to(speaker)) {
+        return false;
+    }
+    LogMessage message{match, speaker, evidence_in(match.lines, line), stories_[host_], counts_};
+    if (auto finding = rule.finding(message); finding && counts_) {
+        finding->count *= occurrences_in(match.lines);
+        findings_.add(std::move(*finding)
+                          .seen_in(message.evidence)
+                          .on(message.speaker.pci_address)
+                          .at(host_));
+    }
+    return message.is_explained;
+}
+
+// A suspect stays open if its message reaches the offset at which a phrase has matched.
+void LogReader::judge_suspect(std::size_t explained_at) {
+    const std::size_t distance = explained_at - suspect_.offset;
+    if (!suspect_.is_open ||
+        (distance < suspect_.text.size() && distance < suspect_.text.find('\n'))) {
+        return;
+    }
+    const auto error = error_line_in(suspect_.lead, suspect_.text);
+    suspect_.is_open = error && distance < error->length;
+    if (!error || suspect_.is_open) {
+        return;
+    }
+    explained_until_ = suspect_.offset + error->length;
+    const std::string text = suspect_.text.substr(0, suspect_.text.find('\n', error->length));
+    auto& errors = stories_[host_].errors;
+    const std::string address = errors.size() < kMostCardsInError ? error->pci_address : "";
+    Finding finding = Finding(kDriverError).on(error->pci_address).at(host_);
+    finding.count = occurrences_in(suspect_.lead);
+    finding.evidence = {evidence_in(suspect_.lead + text, suspect_.line)};
+    finding.evidence.front().shape = error->shape;
+    if (const auto [known, is_first] = errors.try_emplace(address, finding); !is_first) {
+        known->second.fold(std::move(finding));
     }
 }
 
-Evidence LogReader::evidence_in(const PhraseMatch& match, std::uint64_t line) const {
-    std::string text;
-    for (const std::string_view word : split(match.lines, " \t\n")) {
-        text.append(text.empty() ? "" : " ").append(word);
+// As syslog, or pdsh and its kind, put it before the message. A line without one, which may have
+// been wrapped, is from the same host as the last.
+void LogReader::note_host(std::string_view line) {
+    static const Regex named(
+        R"(\d\d:\d\d:\d\d\S* ([\w.-]+) kernel:|^[\s>|]*([\w.-]+): \[[ \d.]+\])");
+    if (const std::size_t end = line.find(" kernel:");
+        end != line.npos && line.substr(0, end).ends_with(" " + host_)) {
+        return;
     }
-    return {source_, line, with_ethernet_group_named(text)};
+    const auto found =
+        contains(line, "kernel:") || contains(line, ": [") ? named.find(line) : std::nullopt;
+    if (!found || (found->at(1).empty() && std::string_view("kernel").ends_with(found->at(2)))) {
+        return;
+    }
+    const std::string name(found->at(1).empty() ? found->at(2) : found->at(1));
+    // What was read before any line named its host belongs to the first that is named.
+    if (auto unnamed = host_.empty() && !stories_.contains(name)
+                           ? stories_.extract("")
+                           : decltype(stories_)::node_type()) {
+        unnamed.key() = name;
+        stories_.insert(std::move(unnamed));
+    }
+    host_ = stories_.size() < kMostHosts || stories_.contains(name) ? name : "";
 }
 
-Card LogReader::card_behind(const LoggedRefusal& refusal, std::optional<Card> live) const {
-    const bool of_group = refusal.cause == LoggedRefusal::Cause::group_full;
-    const DeviceInfo described = described_.value_or(DeviceInfo());
-    // Advice on a table must say that only our driver can enlarge it, unless that one spoke.
-    Card card = std::move(live).value_or(
-        Card{.driver = of_group || refusal.capacity ? Driver::ours : Driver::stock,
-             .num_qp_per_mcg = described.qps_per_group,
-             .num_entries = described.groups});
-    if (refusal.capacity) {
-        (of_group ? card.num_qp_per_mcg : card.num_entries) = refusal.capacity;
-    }
-    if (auto& limit = of_group ? card.max_qp_per_mcg : card.max_mcgs;
-        refusal.at_firmware_limit && !limit) {
-        limit = refusal.capacity;
-    }
-    return card;
+Evidence LogReader::evidence_in(std::string_view lines, std::uint64_t line) const {
+    static const Regex level(R"(^<\d>)");
+    static const Regex blanks(R"(\s+)");
+    const std::string text = blanks.replace(level.replace(std::string(trimmed(lines)), ""), " ");
+    return {source_, line, in_mcgtools_terms(text)};
 }
 
 Findings LogReader::findings(const std::vector<Card>& cards) const {
-    Findings all;
-    for (const auto& [key, seen] : refusals_) {
-        const std::string& address = key.first;
-        const auto live = std::find_if(cards.begin(), cards.end(), [&](const Card& card) {
-            return card.device.pci_address == address;
-        });
-        const Card card =
-            card_behind(key.second, live != cards.end() ? std::optional(*live) : std::nullopt);
-        const LoggedRefusal::Cause cause = key.second.cause;
-        Finding finding = cause == LoggedRefusal::Cause::group_full   ? group_full(card)
-                          : cause == LoggedRefusal::Cause::table_full ? table_full(card)
-                                                                      : kDmfsTableFull;
-        finding.count = seen.count;
-        finding.evidence = seen.evidence;
-        all.add(std::move(finding).on(address));
-    }
+    Findings all = refusals_.findings(cards, devices_.described());
     for (Finding& finding : findings_.sorted()) {
-        all.add(std::move(finding));
+        if (finding.id != kAttachRefused.id || !refusals_.tests_explain(finding.count)) {
+            all.add(std::move(finding));
+        }
+    }
+    for (const auto& [host, story] : stories_) {
+        Findings open;
+        story.conclude(open);
+        for (Finding& finding : open.sorted()) {
+            all.add(std::move(finding).at(host));
+        }
     }
     return all;
 }

@@ -6,6 +6,8 @@
 
 #include "mcg/parameters.hpp"
 #include "mcgtool/doctor/advice.hpp"
+#include "mcgtool/doctor/lasting.hpp"
+#include "mlx4_mcg_size.h"
 
 namespace mcg {
 namespace {
@@ -14,7 +16,8 @@ Finding duplicate_option(const KernelArgument& winner, std::size_t times, bool v
     return {"duplicate-option", values_agree ? Severity::info : Severity::warning,
             fmt::format("{} is set {} times{}. The later value, {}, wins.", winner.name, times,
                         values_agree ? ", to the same value" : "", winner.value.value_or("1")),
-            "Keep one. modprobe reads its files in the order of their names, and then the kernel "
+            "Keep only that one. modprobe reads its files in the order of their names, and then "
+            "the kernel "
             "command line.",
             winner.name};
 }
@@ -24,7 +27,7 @@ Finding sizes_differ(int size, int stock_size) {
             fmt::format("log_mcg_size={} wins over log_num_mgm_entry_size={}, but the stock driver "
                         "would take {}.",
                         size, stock_size, stock_size),
-            "Give both the same value, as 'mcgtool config set' does."};
+            fmt::format("Set log_num_mgm_entry_size={} too, as 'mcgtool config set' does.", size)};
 }
 
 void check_names(const std::vector<Assignment>& assignments, Findings& findings) {
@@ -38,30 +41,30 @@ void check_names(const std::vector<Assignment>& assignments, Findings& findings)
         if (each.argument.name.starts_with('#')) {
             comment = &each;
         }
-        findings.add(unknown_option(each.argument.name).seen_in(evidence_of(each)));
+        findings.add(unknown_option(each.argument, assignments).seen_in(evidence_of(each)));
     }
 }
 
-void check_values(const Parameter& parameter, const std::vector<const Assignment*>& uses,
+void check_values(const Parameter& parameter, const std::vector<Assignment>& uses,
                   Findings& findings) {
-    for (const Assignment* use : uses) {
-        if (parameter.refuses_load(use->argument.value, use == uses.back())) {
-            findings.add(option_out_of_range(use->argument).seen_in(evidence_of(*use)));
+    for (const Assignment& use : uses) {
+        if (parameter.refuses_load(use.argument.value, &use == &uses.back())) {
+            findings.add(option_out_of_range(use.argument).seen_in(evidence_of(use)));
         }
     }
     if (uses.size() < 2) {
         return;
     }
-    const KernelArgument& last = uses.back()->argument;
+    const KernelArgument& last = uses.back().argument;
     const auto number = parameter.number(last.value);
-    const bool agree = std::all_of(uses.begin(), uses.end(), [&](const Assignment* use) {
-        return number ? parameter.number(use->argument.value) == number : use->argument == last;
+    const bool agree = std::ranges::all_of(uses, [&](const Assignment& use) {
+        return number ? parameter.number(use.argument.value) == number : use.argument == last;
     });
     Finding finding = duplicate_option(last, uses.size(), agree);
     // The first two, and always the one that wins.
     for (std::size_t i = 0; i < uses.size(); ++i) {
         if (i < 2 || i + 1 == uses.size()) {
-            finding.evidence.push_back(evidence_of(*uses[i]));
+            finding.evidence.push_back(evidence_of(uses[i]));
         }
     }
     findings.add(std::move(finding));
@@ -92,24 +95,46 @@ void check_sizes_agree(const std::vector<Assignment>& assignments, Findings& fin
     }
 }
 
+void check_vf_counts(const std::vector<Assignment>& assignments, Findings& findings) {
+    if (!has_bad_vf_counts(assignments)) {
+        return;
+    }
+    Finding finding = kBadVfCounts;
+    for (const char* name : {"num_vfs", "probe_vf"}) {
+        if (const Assignment* given = last_assignment(assignments, name)) {
+            finding.evidence.push_back(evidence_of(*given));
+        }
+    }
+    findings.add(std::move(finding));
+}
+
 }  // namespace
 
 Evidence evidence_of(const Assignment& assignment) {
     return {assignment.source, assignment.line, assignment.argument.text()};
 }
 
+bool stock_has_same_size(const std::vector<Assignment>& assignments) {
+    const auto size = effective_number(assignments, kSizeParameter);
+    return size &&
+           size ==
+               effective_number(assignments, kStockSizeParameter).value_or(MLX4_MCG_STOCK_LOG_SIZE);
+}
+
 void check_options(const std::vector<Assignment>& assignments, Findings& findings) {
+    // As "config set" writes a size, the stock driver loses nothing by ignoring ours.
+    if (stock_has_same_size(assignments)) {
+        findings.drop("unknown-option", kSizeParameter);
+    }
     check_names(assignments, findings);
     for (const std::string& name : parameter_names()) {
-        std::vector<const Assignment*> uses;
-        for (const Assignment& each : assignments) {
-            if (each.argument.name == name) {
-                uses.push_back(&each);
-            }
-        }
+        std::vector<Assignment> uses = assignments;
+        std::erase_if(uses, [&name](const Assignment& each) { return each.argument.name != name; });
         check_values(*find_parameter(name), uses, findings);
     }
     check_sizes_agree(assignments, findings);
+    check_card_settings(assignments, findings);
+    check_vf_counts(assignments, findings);
 }
 
 }  // namespace mcg

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/output/console.hpp"
 
+#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -8,10 +9,13 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "mcgtool/output/render.hpp"
+#include "mcgtool/output/record.hpp"
+#include "mcgtool/output/units.hpp"
 
 namespace mcg {
 namespace {
+
+constexpr const char* kEraseLine = "\r\033[K";
 
 std::string_view environment(const char* name) {
     const char* value = std::getenv(name);
@@ -23,8 +27,8 @@ bool put(std::FILE* stream, std::string_view text) {
     return written && std::fflush(stream) == 0;
 }
 
-}  // namespace
-
+// The terminal's width, and colour unless NO_COLOR or TERM forbids it. Anything but a terminal
+// gets 80 plain columns.
 TextStyle style_for(std::FILE* stream) {
     TextStyle style;
     const int fd = fileno(stream);
@@ -38,6 +42,8 @@ TextStyle style_for(std::FILE* stream) {
     style.colour = environment("NO_COLOR").empty() && environment("TERM") != "dumb";
     return style;
 }
+
+}  // namespace
 
 Console::Console(OutputFormat format, std::FILE* out, std::FILE* err)
     : format_(format), out_(out), err_(err), style_(style_for(out)) {}
@@ -79,6 +85,27 @@ void Console::fail(const Error& error) {
                         .add_json("exit_status", static_cast<int>(exit_status_of(error.kind()))),
                     format_.pretty));
     }
+}
+
+Progress::~Progress() {
+    if (drawn_) {
+        std::fputs(kEraseLine, stderr);
+    }
+}
+
+void Progress::update(std::uint64_t done) {
+    if (!on_terminal_ || Clock::now() < next_draw_) {
+        return;
+    }
+    next_draw_ = Clock::now() + kRedrawInterval;
+    std::string amount = std::to_string(done);
+    if (total_ != 0) {
+        const Value gauge = bar(static_cast<double>(done), static_cast<double>(total_));
+        amount = fmt::format("{} {} of {}", gauge.text(), done, total_);
+    }
+    const std::string line = escape_for_terminal(fmt::format("{} {} {}", activity_, amount, unit_));
+    std::fputs((kEraseLine + line).c_str(), stderr);
+    drawn_ = true;
 }
 
 }  // namespace mcg

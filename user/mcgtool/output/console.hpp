@@ -1,15 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdio>
+#include <string>
 #include <string_view>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
-#include "mcgtool/output/exit_status.hpp"
 #include "mcgtool/output/record.hpp"
-#include "mcgtool/output/render.hpp"
 
 namespace mcg {
+
+// cannot_run has the value of kselftest's skip.
+enum class ExitStatus { holds = 0, does_not_hold = 1, bad_usage = 2, cannot_run = 4 };
+
+constexpr ExitStatus exit_status_of(ErrorKind kind) {
+    return kind == ErrorKind::bad_input     ? ExitStatus::bad_usage
+           : kind == ErrorKind::unavailable ? ExitStatus::cannot_run
+                                            : ExitStatus::does_not_hold;
+}
 
 struct OutputFormat {
     bool json = false;
@@ -47,8 +58,29 @@ private:
     TextStyle style_;
 };
 
-// The terminal's width, and colour unless NO_COLOR or TERM forbids it. Anything but a terminal
-// gets 80 plain columns.
-TextStyle style_for(std::FILE* stream);
+// A line on standard error that is redrawn as work advances and erased at the end. It is silent
+// unless that is a terminal, and for work that ends at once. For one thread.
+class Progress {
+public:
+    // A total of 0 means that it is not known.
+    Progress(std::string activity, std::uint64_t total, std::string unit)
+        : activity_(std::move(activity)), total_(total), unit_(std::move(unit)) {}
+    ~Progress();
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+
+    // Cheap: it draws at most five times a second.
+    void update(std::uint64_t done);
+
+private:
+    static constexpr std::chrono::milliseconds kRedrawInterval{200};
+
+    std::string activity_;
+    std::uint64_t total_;
+    std::string unit_;
+    bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+    bool drawn_ = false;
+    Clock::time_point next_draw_ = Clock::now() + kRedrawInterval;
+};
 
 }  // namespace mcg

@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
+#include <memory>
 
 #include "mcgtool/output/units.hpp"
 
@@ -13,7 +15,7 @@ namespace {
 
 // "72-75, 80", cut into lines of about this many characters.
 std::vector<std::string> number_ranges(std::vector<std::uint32_t> numbers, std::size_t width) {
-    std::sort(numbers.begin(), numbers.end());
+    std::ranges::sort(numbers);
     std::vector<std::string> lines;
     for (auto first = numbers.begin(); first != numbers.end();) {
         auto last = std::adjacent_find(first, numbers.end(),
@@ -31,32 +33,36 @@ std::vector<std::string> number_ranges(std::vector<std::uint32_t> numbers, std::
     return lines;
 }
 
-Value members_in_json(const GroupList& list, const GroupEntry& group,
-                      const std::vector<std::uint32_t>& members) {
-    return Value::table(members.size(), [&list, &group, &members](std::size_t i) {
-        const QpOwner owner = list.owner(group, members[i]);
-        Record member;
-        member.add_json("qpn", members[i])
-            .add_json("pid", owner.pid)
-            .add_json("process", owner.process)
-            .add_json("kernel", owner.kernel);
-        return member;
+Value members_in_json(const GroupList& list, const GroupEntry& group) {
+    auto members = std::make_shared<std::vector<GroupMember>>(list.members(group));
+    return Value::table(members->size(), [members](std::size_t i) {
+        constexpr const char* kSources[] = {"verbs", "ethtool", "rfs", "driver"};
+        const GroupMember& member = members->at(i);
+        Record row;
+        row.add_json("qpn", member.qpn);
+        add_owner(row, member.owner);
+        if (const auto source = member.source()) {
+            row.add_json("priority", member.priority)
+                .add_json("source", kSources[static_cast<int>(*source)]);
+        }
+        return row;
     });
 }
 
 // The owner with the most members comes first: that is who fills the group.
-Value members_in_text(const GroupList& list, const GroupEntry& group,
-                      const std::vector<std::uint32_t>& members) {
+Value members_in_text(const GroupList& list, const GroupEntry& group) {
     constexpr std::size_t kRangesWidth = 32;
     using Share = std::pair<std::string, std::vector<std::uint32_t>>;
-    std::map<std::string, std::vector<std::uint32_t>> by_owner;
-    for (const std::uint32_t qpn : members) {
-        by_owner[list.owner(group, qpn).text()].push_back(qpn);
+    // "VF 2" comes before "VF 10".
+    const auto by_number = [](const std::string& a, const std::string& b) {
+        return strverscmp(a.c_str(), b.c_str()) < 0;
+    };
+    std::map<std::string, std::vector<std::uint32_t>, decltype(by_number)> by_owner;
+    for (const GroupMember& member : list.members(group)) {
+        by_owner[member.text()].push_back(member.qpn);
     }
     std::vector<Share> shares(by_owner.begin(), by_owner.end());
-    std::stable_sort(shares.begin(), shares.end(), [](const Share& a, const Share& b) {
-        return a.second.size() > b.second.size();
-    });
+    std::ranges::stable_sort(shares, std::greater(), [](auto& each) { return each.second.size(); });
     std::vector<Record> rows;
     for (const auto& [owner, qpns] : shares) {
         bool first = true;
@@ -70,7 +76,7 @@ Value members_in_text(const GroupList& list, const GroupEntry& group,
             first = false;
         }
     }
-    return Value::table(std::move(rows));
+    return Value::table(rows);
 }
 
 }  // namespace
@@ -82,7 +88,15 @@ void add_group_name(Record& record, std::string label, const GroupKey& key,
         .add_json("kind", address.kind)
         .add_json("address", address.ip)
         .add_json("mac", address.mac)
-        .add_json("pkey", address.pkey);
+        .add_json("pkey", address.pkey)
+        .add_json("rule", key.match ? key.match->text() : Value::null());
+}
+
+void add_owner(Record& record, const QpOwner& owner) {
+    record.add_json("pid", owner.pid)
+        .add_json("process", owner.process)
+        .add_json("kernel", owner.kernel)
+        .add_json("vf", owner.vf);
 }
 
 void add_waiting(Record& record, std::string label, const std::optional<WaitingJoins>& waiting) {
@@ -123,8 +137,8 @@ Record group_row(const GroupList& list, const GroupEntry& group, const GroupName
         row.add_json("member_count", group.member_count).add_json("fill", Value::null());
     }
     if (with_members && group.members) {
-        row.add_json("members", members_in_json(list, group, *group.members))
-            .add_text("", members_in_text(list, group, *group.members));
+        row.add_json("members", members_in_json(list, group))
+            .add_text("", members_in_text(list, group));
     } else if (with_members) {
         row.add_json("members", Value::null());
     }

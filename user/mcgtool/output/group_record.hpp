@@ -20,4 +20,7 @@ void add_waiting(Record& record, std::string label, const std::optional<WaitingJ
 Record group_row(const GroupList& list, const GroupEntry& group, const GroupNamer& namer,
                  bool with_members);
 
+// In JSON only.
+void add_owner(Record& record, const QpOwner& owner);
+
 }  // namespace mcg

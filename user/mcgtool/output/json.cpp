@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/strings.hpp"
-#include "mcgtool/output/render.hpp"
+#include "mcgtool/output/record.hpp"
 
 namespace mcg {
 namespace {

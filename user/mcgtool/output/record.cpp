@@ -3,18 +3,9 @@
 
 #include <fmt/core.h>
 
-#include <iterator>
 #include <utility>
 
 namespace mcg {
-namespace {
-
-template <typename Iterator>
-Value::List list_of(Value::Layout layout, Iterator first, Iterator last) {
-    return {layout, {std::make_move_iterator(first), std::make_move_iterator(last)}};
-}
-
-}  // namespace
 
 Record::Record() = default;
 Record::Record(const Record&) = default;
@@ -23,16 +14,11 @@ Record& Record::operator=(const Record&) = default;
 Record& Record::operator=(Record&&) noexcept = default;
 Record::~Record() = default;
 
-Value::Value(const Value&) = default;
-Value::Value(Value&&) noexcept = default;
-Value& Value::operator=(const Value&) = default;
-Value& Value::operator=(Value&&) noexcept = default;
-Value::~Value() = default;
-
 Record::Record(std::string heading, Tone tone) : heading_(std::move(heading)), tone_(tone) {}
 
 Record& Record::add(std::string key, std::string label, Value value) {
-    fields_.push_back({std::move(key), std::move(label), std::move(value), Field::Text::labelled});
+    const auto text = value.is_absent() ? Field::Text::hidden : Field::Text::labelled;
+    fields_.push_back({std::move(key), std::move(label), std::move(value), text});
     return *this;
 }
 
@@ -89,19 +75,19 @@ Value Value::list(std::vector<Value> items) {
 }
 
 Value Value::lines(const std::vector<std::string>& lines) {
-    return {list_of(Layout::lines, lines.begin(), lines.end()), ""};
+    return {List{Layout::lines, {lines.begin(), lines.end()}}, ""};
 }
 
-Value Value::table(std::vector<Record> rows) {
-    return {list_of(Layout::table, rows.begin(), rows.end()), ""};
+Value Value::table(const std::vector<Record>& rows) {
+    return {List{Layout::table, {rows.begin(), rows.end()}}, ""};
 }
 
 Value Value::table(std::size_t rows, std::function<Record(std::size_t)> make_row) {
     return {List{Layout::table, {}, rows, std::move(make_row)}, ""};
 }
 
-Value Value::sections(std::vector<Record> records) {
-    return {list_of(Layout::sections, records.begin(), records.end()), ""};
+Value Value::sections(const std::vector<Record>& records) {
+    return {List{Layout::sections, {records.begin(), records.end()}}, ""};
 }
 
 Value Value::shown_as(std::string text) && {

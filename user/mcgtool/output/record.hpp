@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -31,7 +32,7 @@ public:
     Record();
     // The heading appears in text only, with the fields indented below it.
     explicit Record(std::string heading, Tone tone = Tone::plain);
-    // Out of line, here and in Value: the two types hold each other.
+    // Out of line: Record and Value hold each other.
     Record(const Record&);
     Record(Record&&) noexcept;
     Record& operator=(const Record&);
@@ -93,24 +94,22 @@ public:
     template <typename T>
     Value(const std::optional<T>& known) : Value(known ? Value(*known) : null()) {}
     // NOLINTEND(google-explicit-constructor)
-    Value(const Value&);
-    Value(Value&&) noexcept;
-    Value& operator=(const Value&);
-    Value& operator=(Value&&) noexcept;
-    ~Value();
 
     static Value null(std::string text = "unknown");
+    // Null in JSON, and left out of the text with its label.
+    static Value absent() { return null(""); }
     static Value list(std::vector<Value> items);
     static Value lines(const std::vector<std::string>& lines);
-    static Value table(std::vector<Record> rows);
+    static Value table(const std::vector<Record>& rows);
     // For a table too long to hold. A row may be asked for more than once.
     static Value table(std::size_t rows, std::function<Record(std::size_t)> make_row);
-    static Value sections(std::vector<Record> records);
+    static Value sections(const std::vector<Record>& records);
 
     // The same JSON with another text or colour.
     Value shown_as(std::string text) &&;
     Value toned(Tone tone) &&;
 
+    bool is_absent() const { return data_.index() == 0 && text_.empty(); }
     const Data& data() const { return data_; }
     const std::string& text() const { return text_; }
     Tone tone() const { return tone_; }
@@ -131,5 +130,32 @@ struct Field {
     Value value;
     Text text;
 };
+
+struct TextStyle {
+    std::size_t width = 80;
+    bool colour = false;
+};
+
+// Aligned labels, tables and wrapped paragraphs, safe to send to a terminal.
+std::string to_text(const Record& record, TextStyle style = {});
+
+// The labels and values on one line, for a stream of events.
+std::string to_text_line(const Record& record, TextStyle style = {});
+
+// One JSON object in ASCII and a newline. It is a single line unless pretty.
+std::string to_json(const Record& record, bool pretty = false);
+// The same in pieces.
+void write_json(const Record& record, bool pretty,
+                const std::function<void(std::string_view)>& write);
+
+// Shows as \xNN each byte that could drive a terminal or reorder a line: control characters,
+// direction overrides and anything that is not UTF-8.
+std::string escape_for_terminal(std::string_view text);
+
+// The number of characters in UTF-8 text.
+std::size_t text_columns(std::string_view text);
+
+// One word for a command that the user will paste into a shell.
+std::string quote_for_shell(std::string_view word);
 
 }  // namespace mcg

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fmt/core.h>
+#include <unicode/utf8.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "mcgtool/output/escape.hpp"
-#include "mcgtool/output/render.hpp"
+#include "base/regex.hpp"
+#include "mcgtool/output/record.hpp"
 
 namespace mcg {
 namespace {
@@ -46,7 +49,10 @@ bool is_number(const Value& value) {
 std::size_t break_before(std::string_view text, std::size_t room) {
     const std::size_t space = text.rfind(' ', room);
     const std::size_t opening = text.substr(0, space).rfind(" '");
-    if (space == std::string_view::npos || opening == std::string_view::npos || opening == 0) {
+    if (space == std::string_view::npos) {
+        return text.find(' ');
+    }
+    if (opening == std::string_view::npos || opening == 0) {
         return space;
     }
     const std::size_t closing = text.find('\'', opening + 2);
@@ -131,10 +137,7 @@ private:
         const std::size_t room = std::max(style_.width, column + 20) - column;
         std::string_view rest = safe;
         while (rest.size() > room) {
-            std::size_t cut = break_before(rest, room);
-            if (cut == std::string_view::npos) {
-                cut = rest.find(' ');
-            }
+            const std::size_t cut = break_before(rest, room);
             if (cut == std::string_view::npos) {
                 break;
             }
@@ -198,7 +201,7 @@ private:
     void table(const Value::List& rows, std::size_t indent, bool with_titles) {
         const std::vector<Column> columns = columns_of(rows);
         const auto has_title = [](const Column& column) { return !column.title.empty(); };
-        if (with_titles && std::any_of(columns.begin(), columns.end(), has_title)) {
+        if (with_titles && std::ranges::any_of(columns, has_title)) {
             out_.append(indent, ' ');
             for (const Column& column : columns) {
                 cell(column, column.title, Tone::faint);
@@ -228,6 +231,13 @@ private:
     std::string out_;
 };
 
+// A byte that is not UTF-8 comes as a negative number.
+bool is_printable(UChar32 c) {
+    const bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
+    const bool reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return !control && !reorders;
+}
+
 }  // namespace
 
 std::string to_text(const Record& record, TextStyle style) {
@@ -246,6 +256,34 @@ std::string to_text_line(const Record& record, TextStyle style) {
         }
     }
     return line + '\n';
+}
+
+std::string escape_for_terminal(std::string_view text) {
+    std::string safe;
+    safe.reserve(text.size());
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
+        UChar32 character = 0;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+        U8_NEXT(text, end, text.size(), character);
+#pragma GCC diagnostic pop
+        for (const char byte : text.substr(start, end - start)) {
+            safe += is_printable(character)
+                        ? std::string(1, byte)
+                        : fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+        }
+    }
+    return safe;
+}
+
+std::size_t text_columns(std::string_view text) {
+    return std::ranges::count_if(text, [](char byte) { return !U8_IS_TRAIL(byte); });
+}
+
+std::string quote_for_shell(std::string_view word) {
+    static const Regex plain(R"(^[\w+=/.,:@-]+$)");
+    const std::string text(word);
+    return plain.occurs_in(text) ? text : "'" + Regex("'").replace(text, R"('\\'')") + "'";
 }
 
 }  // namespace mcg

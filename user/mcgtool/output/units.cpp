@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/output/units.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 
-#include "base/quantities.hpp"
+#include "base/strings.hpp"
 
 namespace mcg {
 namespace {
@@ -64,6 +66,13 @@ Value bar(double used, double total, unsigned cells) {
     return Value(fraction)
         .shown_as("[" + std::string(filled, '#') + std::string(cells - filled, '.') + "]")
         .toned(tone);
+}
+
+Value moment(std::chrono::system_clock::time_point time) {
+    const auto ms = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
+    const std::time_t whole = ms / 1000;
+    return Value(fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(whole), ms % 1000))
+        .shown_as(fmt::format("{:%T}", fmt::localtime(whole)));
 }
 
 }  // namespace mcg

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "mcgtool/output/record.hpp"
@@ -29,5 +29,8 @@ Value percent(std::optional<double> number);
 
 // "[#####...............]", with used / total in JSON. Yellow from 75% and red when full.
 Value bar(double used, double total, unsigned cells = 20);
+
+// UTC with milliseconds in JSON, and the local time of day in text.
+Value moment(std::chrono::system_clock::time_point time);
 
 }  // namespace mcg

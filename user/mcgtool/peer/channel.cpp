@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/peer/channel.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 
 #include <cerrno>
-
-#include "verbs/waiting.hpp"
 
 namespace mcg::peer {
 namespace {
@@ -28,7 +27,7 @@ FileDescriptor stream_socket(const verbs::IpAddress& address) {
     return stream;
 }
 
-constexpr int kAttendanceMs = 50;
+constexpr auto kAttendance = std::chrono::milliseconds(50);
 constexpr auto kHeartbeat = std::chrono::milliseconds(500);
 constexpr size_t kLargestFrame = kFrameHeaderBytes + kLargestBody;
 
@@ -39,11 +38,8 @@ FileDescriptor connect_to(const verbs::IpAddress& server, std::chrono::seconds t
     FileDescriptor stream = stream_socket(server);
     int error = connect(stream.get(), server.get(), server.size()) == 0 ? 0 : errno;
     if (error == EINPROGRESS) {
-        std::array<pollfd, 2> waits{{{stream.get(), POLLOUT}, {stop.fd(), POLLIN}}};
-        poll(waits.data(), waits.size(), static_cast<int>(timeout.count() * 1000));
-        verbs::throw_if_stopped(stop);
         error = ETIMEDOUT;
-        if (socklen_t size = sizeof(error); waits[0].revents != 0) {
+        if (socklen_t size = sizeof(error); stop.await(stream.get(), POLLOUT, timeout)) {
             getsockopt(stream.get(), SOL_SOCKET, SO_ERROR, &error, &size);
         }
     }
@@ -87,13 +83,15 @@ ControlChannel::ControlChannel(FileDescriptor socket, std::string peer,
       timeout_(timeout),
       stop_(stop),
       expiry_(Clock::now() + timeout) {
+    const timeval patience{.tv_sec = timeout.count()};
+    setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+    fcntl(socket_.get(), F_SETFL, 0);  // sends wait; every read says that it will not
     input_.reserve(kLargestFrame);
     output_.reserve(kLargestFrame);
 }
 
 void ControlChannel::send(const Message& message) {
-    encode(message, output_);
-    if (write_frame()) {
+    if (write_frame(message)) {
         return;
     }
     // If the peer said why it left, that is the better message.
@@ -105,69 +103,47 @@ void ControlChannel::send(const Message& message) {
                       "Check that it is still running.");
 }
 
-bool ControlChannel::write_frame() {
-    std::span<const uint8_t> rest = output_;
-    const Clock::time_point deadline = Clock::now() + timeout_;
-    while (!rest.empty()) {
-        const ssize_t sent =
-            ::send(socket(), rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (sent >= 0) {
-            rest = rest.subspan(sent);
-            continue;
-        }
-        if (errno != EAGAIN) {
-            return false;
-        }
-        if (Clock::now() >= deadline || stop_.requested()) {
-            errno = ETIMEDOUT;
-            return false;
-        }
-        pollfd room{socket(), POLLOUT};
-        poll(&room, 1, kAttendanceMs);
-    }
+// The ends take turns, so the socket has room unless the peer has long stopped reading.
+bool ControlChannel::write_frame(const Message& message) {
+    encode(message, output_);
     last_sent_ = Clock::now();
-    return true;
+    errno = ETIMEDOUT;  // what a partial write means
+    return ::send(socket(), output_.data(), output_.size(), MSG_NOSIGNAL) == std::ssize(output_);
 }
 
 Message ControlChannel::receive() {
     take_frames();
     while (!waiting_) {
-        service(Clock::now(), static_cast<int>(kHeartbeat.count()));
+        service(Clock::now(), kHeartbeat);
     }
     return *std::exchange(waiting_, std::nullopt);
 }
 
-void ControlChannel::service(Clock::time_point now, int wait_ms) {
-    next_attendance_ = now + std::chrono::milliseconds(kAttendanceMs);
+void ControlChannel::service(Clock::time_point now, std::chrono::milliseconds wait) {
+    next_attendance_ = now + kAttendance;
     take_frames();
     // Nothing more is read until the waiting message has been taken, which bounds the input.
-    std::array<pollfd, 2> waits{{{stop_.fd(), POLLIN}, {waiting_ ? -1 : socket(), POLLIN}}};
-    poll(waits.data(), waits.size(), wait_ms);
-    if (waits[0].revents != 0) {
-        throw verbs::Interruption();
-    }
-    if (waits[1].revents != 0) {
+    if (stop_.await(waiting_ ? -1 : socket(), POLLIN, wait)) {
         read_available();
     }
     if (!waiting_ && now - last_heard_ >= timeout_) {
-        throw Error(ErrorKind::failed,
-                    fmt::format("{} has been silent for {} s. Check that it is running and not "
-                                "busy with another client, or raise --timeout.",
-                                who(), timeout_.count()));
+        throw Error::failed(
+            "{} has been silent for {} s. Check that it is running and not busy with another "
+            "client, or raise --timeout.",
+            who(), timeout_.count());
     }
     if (now >= expiry_) {
-        throw Error(ErrorKind::failed,
-                    fmt::format("the test with {} ran out of time. Ask for less work, or raise "
-                                "the server's --max-duration.",
-                                who()));
+        throw Error::failed(
+            "the test with {} ran out of time. Ask for less work, or raise the server's "
+            "--max-duration.",
+            who());
     }
     if (now - last_sent_ < kHeartbeat) {
         return;
     }
     if (waiting_) {
         // That message may be the peer's last, so it is no error if the peer has left.
-        encode(Heartbeat{}, output_);
-        write_frame();
+        write_frame(Heartbeat{});
     } else {
         send(Heartbeat{});
     }
@@ -181,10 +157,10 @@ void ControlChannel::read_available() {
     const bool gone = received == 0 || (received < 0 && errno != EAGAIN);
     input_.resize(held + std::max<ssize_t>(received, 0));
     if (gone) {
-        throw Error(ErrorKind::failed,
-                    fmt::format("{} closed the control connection before the test ended. Check "
-                                "that it is still running.",
-                                who()));
+        throw Error::failed(
+            "{} closed the control connection before the test ended. Check that it is still "
+            "running.",
+            who());
     }
     take_frames();
 }
@@ -210,7 +186,7 @@ void ControlChannel::take_frames() {
 
 void ControlChannel::abort(const Error& error) {
     // That the peer was interrupted is no reason to skip: this end's test has failed.
-    const bool interrupted = dynamic_cast<const verbs::Interruption*>(&error) != nullptr;
+    const bool interrupted = dynamic_cast<const Interruption*>(&error) != nullptr;
     try {
         encode(Failure{interrupted && !is_local() ? ErrorKind::failed : error.kind(), error.what()},
                output_);
@@ -227,13 +203,6 @@ void ControlChannel::abort(const Error& error) {
            poll(&readable, 1, static_cast<int>(kHeartbeat.count())) > 0 &&
            recv(socket(), discarded.data(), discarded.size(), MSG_DONTWAIT) > 0) {
     }
-}
-
-Error ControlChannel::out_of_turn() const {
-    return {ErrorKind::failed,
-            fmt::format("{} sent a control message out of turn. Use the same release of mcgtool "
-                        "on both hosts.",
-                        who())};
 }
 
 }  // namespace mcg::peer

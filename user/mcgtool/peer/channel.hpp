@@ -49,7 +49,10 @@ public:
     Body expect() {
         Message message = receive();
         if (!std::holds_alternative<Body>(message)) {
-            throw out_of_turn();
+            throw Error::failed(
+                "{} sent a control message out of turn. Use the same release of mcgtool on both "
+                "hosts.",
+                who());
         }
         return std::get<Body>(std::move(message));
     }
@@ -64,7 +67,7 @@ public:
     // a message is waiting. It makes a system call twenty times a second at most.
     bool attend(Clock::time_point now) {
         if (now >= next_attendance_) {
-            service(now, 0);
+            service(now, {});
         }
         return waiting_.has_value();
     }
@@ -74,12 +77,11 @@ public:
 
 private:
     Message receive();
-    void service(Clock::time_point now, int wait_ms);
+    void service(Clock::time_point now, std::chrono::milliseconds wait);
     void read_available();
     void take_frames();
-    bool write_frame();
+    bool write_frame(const Message& message);
     std::string who() const { return is_local() ? "the other end" : peer_; }
-    Error out_of_turn() const;
 
     FileDescriptor socket_;
     std::string peer_;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "mcgtool/peer/session.hpp"
-#include "mcgtool/peer/verdict.hpp"
 #include "mcgtool/traffic/options.hpp"
 
 // The options and the parts of a report that scale, bench and bench serve share.

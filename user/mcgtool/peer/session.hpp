@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "mcgtool/output/console.hpp"
 #include "mcgtool/peer/channel.hpp"
 #include "mcgtool/peer/terms.hpp"
 #include "mcgtool/traffic/histogram.hpp"
@@ -83,5 +84,22 @@ Measurement measure(TestBody body, const TestRequest& request, const HostSetting
 // Runs the test that a client asks for, and returns the request. The client is told of any error.
 TestRequest serve_client(TestBody body, ControlChannel& channel, const HostSettings& host,
                          const ServerCaps& caps);
+
+// The figures and the judgement that follow from the two ends' reports.
+struct Verdict {
+    // For mcast, deliveries: one for each member.
+    double messages_per_second = 0;
+    double bytes_per_second = 0;
+    uint64_t expected = 0;  // messages that should have arrived
+    // Of both ends. Each example is a problem, and makes the test fail.
+    verbs::Faults faults;
+    bool nothing_arrived = false;
+
+    ExitStatus status() const {
+        return faults.examples.empty() ? ExitStatus::holds : ExitStatus::does_not_hold;
+    }
+};
+
+Verdict judge(const TestRequest& request, const Measurement& measurement);
 
 }  // namespace mcg::peer

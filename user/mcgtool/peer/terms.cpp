@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "base/quantities.hpp"
+#include "base/strings.hpp"
 #include "verbs/payload.hpp"
 
 namespace mcg::peer {
@@ -32,28 +32,6 @@ uint32_t qps_needed(const TestRequest& request) {
 // Sends and receives may share a completion queue, and a receiver posts twice the depth.
 uint32_t half_of(uint32_t limit) {
     return limit == 0 ? 0 : std::max(limit / 2, 1U);
-}
-
-QueueDepth depth_of_queues(const TestRequest& request, const PortDescription& client,
-                           const PortDescription& server) {
-    if (request.latency && request.test != TestKind::mcast) {
-        return {1, "latency"};
-    }
-    QueueDepth depth{request.depth};
-    if (request.test == TestKind::scale) {
-        depth = {kScaleBuffers * (request.shared_qp ? request.endpoints : 1), "buffers"};
-    }
-    depth.limit_to(request.iterations, "iterations");
-    const bool doubled = request.test == TestKind::mcast;
-    for (const PortDescription* description : {&client, &server}) {
-        depth.limit_to(doubled ? half_of(description->queue_depth) : description->queue_depth,
-                       "max_qp_wr");
-        depth.limit_to(half_of(description->completions), "max_cqe");
-    }
-    if (request.inspects()) {
-        depth.limit_to(slots_in_budget(request), "memory");
-    }
-    return depth;
 }
 
 }  // namespace
@@ -135,10 +113,9 @@ uint64_t memory_needed(const TestRequest& request) {
 
 void admit(const TestRequest& request, const ServerCaps& caps) {
     const auto refusal = [](const std::string& wanted, const std::string& cap, const char* option) {
-        return Error(ErrorKind::unavailable,
-                     fmt::format("the test needs {}, and this server allows {}. Ask for less, or "
-                                 "raise the server's {}.",
-                                 wanted, cap, option));
+        return Error::unavailable(
+            "the test needs {}, and this server allows {}. Ask for less, or raise the server's {}.",
+            wanted, cap, option);
     };
     if (const uint32_t qps = qps_needed(request); qps > caps.qps) {
         throw refusal(count_text(qps, "QP"), count_text(caps.qps, "QP"), "--max-qps");
@@ -161,7 +138,7 @@ void QueueDepth::limit_to(uint64_t limit, std::string_view name) {
 
 QueueDepth choose_depth(const TestRequest& request, const PortDescription& client,
                         const PortDescription& server) {
-    QueueDepth depth = depth_of_queues(request, client, server);
+    QueueDepth depth = choose_backlog(request, client, server);
     if (request.test == TestKind::read) {
         depth.limit_to(client.reads_initiated, "max_qp_init_rd_atom");
         depth.limit_to(server.port.reads, "max_qp_rd_atom");
@@ -169,9 +146,26 @@ QueueDepth choose_depth(const TestRequest& request, const PortDescription& clien
     return depth;
 }
 
-uint32_t choose_backlog(const TestRequest& request, const PortDescription& client,
-                        const PortDescription& server) {
-    return depth_of_queues(request, client, server).value;
+QueueDepth choose_backlog(const TestRequest& request, const PortDescription& client,
+                          const PortDescription& server) {
+    if (request.latency && request.test != TestKind::mcast) {
+        return {1, "latency"};
+    }
+    QueueDepth depth{request.depth};
+    if (request.test == TestKind::scale) {
+        depth = {kScaleBuffers * (request.shared_qp ? request.endpoints : 1), "buffers"};
+    }
+    depth.limit_to(request.iterations, "iterations");
+    const bool doubled = request.test == TestKind::mcast;
+    for (const PortDescription* description : {&client, &server}) {
+        depth.limit_to(doubled ? half_of(description->queue_depth) : description->queue_depth,
+                       "max_qp_wr");
+        depth.limit_to(half_of(description->completions), "max_cqe");
+    }
+    if (request.inspects()) {
+        depth.limit_to(slots_in_budget(request), "memory");
+    }
+    return depth;
 }
 
 uint32_t slots_in_budget(const TestRequest& request) {

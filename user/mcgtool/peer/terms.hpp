@@ -52,8 +52,8 @@ QueueDepth choose_depth(const TestRequest& request, const PortDescription& clien
 
 // How many requests the client posts. That is the depth, except that reads may wait in the send
 // queue behind those that the device has in flight, so that it never idles for want of one.
-uint32_t choose_backlog(const TestRequest& request, const PortDescription& client,
-                        const PortDescription& server);
+QueueDepth choose_backlog(const TestRequest& request, const PortDescription& client,
+                          const PortDescription& server);
 
 // A checked message needs a buffer of its own. So many fit the memory set aside for that.
 uint32_t slots_in_budget(const TestRequest& request);

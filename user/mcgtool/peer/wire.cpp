@@ -22,7 +22,7 @@ Error malformed(std::string_view what) {
 template <typename Body, typename Each>
 void visit_fields(Body& m, Each each) {
     using Type = std::remove_const_t<Body>;
-    const auto all = [&each](auto&... field) { (each(field), ...); };
+    [[maybe_unused]] const auto all = [&each](auto&... field) { (each(field), ...); };
     if constexpr (std::same_as<Type, Failure>) {
         all(m.status, m.text);
     } else if constexpr (std::same_as<Type, TestRequest>) {
@@ -45,12 +45,8 @@ void visit_fields(Body& m, Each each) {
             m.faults.corrupt, m.faults.examples);
     } else {
         static_assert(std::same_as<Type, Heartbeat>);
-        all();
     }
 }
-
-template <typename Field>
-concept Enumeration = std::is_enum_v<Field>;
 
 constexpr size_t most_items(const std::string&) {
     return kLongestText;
@@ -73,79 +69,58 @@ constexpr bool is_known(ErrorKind status) {
            status == ErrorKind::unavailable;
 }
 
-class FieldWriter {
-public:
-    explicit FieldWriter(std::vector<uint8_t>& frame) : frame_(frame) {}
-
-    template <typename Field>
-    void operator()(const Field& field) {
-        if constexpr (std::integral<Field>) {
-            for (size_t byte = sizeof(Field); byte > 0; --byte) {
-                frame_.push_back(
-                    static_cast<uint8_t>(static_cast<uint64_t>(field) >> 8 * (byte - 1)));
-            }
-        } else if constexpr (Enumeration<Field>) {
-            frame_.push_back(static_cast<uint8_t>(field));
-        } else if constexpr (std::same_as<Field, Gid>) {
-            frame_.insert(frame_.end(), field.raw.begin(), field.raw.end());
-        } else {
-            const size_t count = std::min(field.size(), most_items(field));
-            (*this)(static_cast<uint16_t>(count));
-            for (size_t i = 0; i < count; ++i) {
-                (*this)(field[i]);
-            }
+template <typename Field>
+void write_field(std::vector<uint8_t>& frame, const Field& field) {
+    if constexpr (std::integral<Field>) {
+        for (size_t byte = sizeof(Field); byte > 0; --byte) {
+            frame.push_back(static_cast<uint8_t>(static_cast<uint64_t>(field) >> 8 * (byte - 1)));
+        }
+    } else if constexpr (std::is_enum_v<Field>) {
+        frame.push_back(static_cast<uint8_t>(field));
+    } else if constexpr (std::same_as<Field, Gid>) {
+        frame.insert(frame.end(), field.raw.begin(), field.raw.end());
+    } else {
+        const size_t count = std::min(field.size(), most_items(field));
+        write_field(frame, static_cast<uint16_t>(count));
+        for (size_t i = 0; i < count; ++i) {
+            write_field(frame, field[i]);
         }
     }
+}
 
-private:
-    std::vector<uint8_t>& frame_;
-};
-
-class FieldReader {
-public:
-    explicit FieldReader(std::span<const uint8_t>& rest) : rest_(rest) {}
-
-    template <typename Field>
-    void operator()(Field& field) {
-        if constexpr (std::same_as<Field, bool>) {
-            field = at_most(1, take(1)) != 0;
-        } else if constexpr (std::integral<Field>) {
-            field = static_cast<Field>(take(sizeof(Field)));
-        } else if constexpr (Enumeration<Field>) {
-            field = static_cast<Field>(take(1));
-            if (!is_known(field)) {
-                throw malformed("a field has an unknown value");
-            }
-        } else if constexpr (std::same_as<Field, Gid>) {
-            std::for_each(field.raw.begin(), field.raw.end(), *this);
-        } else {
-            field.resize(at_most(most_items(field), take(2)));
-            std::for_each(field.begin(), field.end(), *this);
-        }
+uint64_t take_number(std::span<const uint8_t>& rest, size_t bytes, uint64_t limit = UINT64_MAX) {
+    if (rest.size() < bytes) {
+        throw malformed("a message is too short");
     }
-
-private:
-    uint64_t take(size_t bytes) {
-        if (rest_.size() < bytes) {
-            throw malformed("a message is too short");
-        }
-        uint64_t value = 0;
-        for (const uint8_t byte : rest_.first(bytes)) {
-            value = value << 8 | byte;
-        }
-        rest_ = rest_.subspan(bytes);
-        return value;
+    uint64_t value = 0;
+    for (const uint8_t byte : rest.first(bytes)) {
+        value = value << 8 | byte;
     }
-
-    static uint64_t at_most(uint64_t limit, uint64_t value) {
-        if (value > limit) {
-            throw malformed("a field is out of range");
-        }
-        return value;
+    if (value > limit) {
+        throw malformed("a field is out of range");
     }
+    rest = rest.subspan(bytes);
+    return value;
+}
 
-    std::span<const uint8_t>& rest_;
-};
+template <typename Field>
+void read_field(std::span<const uint8_t>& rest, Field& field) {
+    [[maybe_unused]] const auto read_item = [&rest](auto& item) { read_field(rest, item); };
+    if constexpr (std::integral<Field>) {
+        const uint64_t limit = std::same_as<Field, bool> ? 1 : UINT64_MAX;
+        field = static_cast<Field>(take_number(rest, sizeof(Field), limit));
+    } else if constexpr (std::is_enum_v<Field>) {
+        field = static_cast<Field>(take_number(rest, 1));
+        if (!is_known(field)) {
+            throw malformed("a field has an unknown value");
+        }
+    } else if constexpr (std::same_as<Field, Gid>) {
+        std::ranges::for_each(field.raw, read_item);
+    } else {
+        field.resize(take_number(rest, 2, most_items(field)));
+        std::ranges::for_each(field, read_item);
+    }
+}
 
 template <size_t Index = 0>
 Message blank_message(size_t type) {
@@ -163,7 +138,8 @@ void encode(const Message& message, std::vector<uint8_t>& frame) {
     frame.push_back(kProtocolVersion);
     frame.push_back(static_cast<uint8_t>(message.index()));
     frame.resize(kFrameHeaderBytes);
-    std::visit([&frame](const auto& body) { visit_fields(body, FieldWriter(frame)); }, message);
+    const auto write = [&frame](const auto& field) { write_field(frame, field); };
+    std::visit([&write](const auto& body) { visit_fields(body, write); }, message);
     const size_t length = frame.size() - kFrameHeaderBytes;
     frame[6] = static_cast<uint8_t>(length >> 8);
     frame[7] = static_cast<uint8_t>(length);
@@ -178,10 +154,10 @@ std::optional<Decoded> decode(std::span<const uint8_t> input) {
         return std::nullopt;
     }
     if (input[4] != kProtocolVersion) {
-        throw Error(ErrorKind::failed,
-                    fmt::format("the peer speaks version {} of the control protocol, and this "
-                                "mcgtool version {}. Use the same release on both hosts.",
-                                input[4], kProtocolVersion));
+        throw Error::failed(
+            "the peer speaks version {} of the control protocol, and this mcgtool version {}. Use "
+            "the same release on both hosts.",
+            input[4], kProtocolVersion);
     }
     Message message = blank_message(input[5]);
     const size_t length = size_t{input[6]} << 8 | input[7];
@@ -192,7 +168,8 @@ std::optional<Decoded> decode(std::span<const uint8_t> input) {
         return std::nullopt;
     }
     std::span<const uint8_t> body = input.subspan(kFrameHeaderBytes, length);
-    std::visit([&body](auto& blank) { visit_fields(blank, FieldReader(body)); }, message);
+    const auto read = [&body](auto& field) { read_field(body, field); };
+    std::visit([&read](auto& blank) { visit_fields(blank, read); }, message);
     if (!body.empty()) {
         throw malformed("a message has bytes left over");
     }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/scale/run.hpp"
 
-#include <re2/re2.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "mcgtool/scale/rounds.hpp"
 #include "verbs/waiting.hpp"
 
 namespace mcg::scale {
@@ -18,10 +18,7 @@ constexpr auto kWaitForSurplus = std::chrono::milliseconds(20);
 
 // From the page tables. The kernel's quicker counters, as in statm, lag by hundreds of kilobytes.
 uint64_t resident_bytes() {
-    const std::string rollup = Sysfs().text("/proc/self/smaps_rollup").value_or("");
-    uint64_t kibibytes = 0;
-    RE2::PartialMatch(rollup, R"(\bRss: *(\d+))", &kibibytes);
-    return kibibytes * 1024;
+    return Sysfs().memory("/proc/self/smaps_rollup", "Rss").value_or(0);
 }
 
 verbs::EndpointShape scale_shape(const peer::VerbsTestEnd& end) {
@@ -50,21 +47,150 @@ public:
           ledger_(request_, end.report()),
           window_(RoundWindow::first(request_, depth_)) {}
 
-    void set_up();
-    void exchange_messages();
+    void set_up() {
+        if (request_.shared_qp) {
+            set_up_shared_qp();
+        } else {
+            set_up_separate_qps();
+        }
+        end_.meet();
+    }
+
+    // The first window with a fault is the last: after it a provider's queues cannot be trusted.
+    void exchange_messages() {
+        for (;;) {
+            run_window();
+            // Once the peer's sends are all done, any completion still to come is one too many.
+            end_.meet();
+            collect();
+            const bool peer_is_clean =
+                end_.channel.exchange(peer::Barrier{end_.faults().none()}).proceed;
+            const RoundWindow next = window_.next(request_, depth_);
+            if (!peer_is_clean || !end_.faults().none() || next.size() == 0) {
+                break;
+            }
+            window_ = next;
+            post_receives();
+            end_.meet();
+        }
+    }
+
     // Gives a completion too many the time to show.
-    void await_surplus();
+    void await_surplus() {
+        for (verbs::PollBackoff backoff(kWaitForSurplus); backoff.wait();) {
+            collect();
+        }
+    }
 
 private:
-    void set_up_separate_qps();
-    void set_up_shared_qp();
-    std::vector<uint32_t> exchange_qpns(uint32_t first);
-    void add_address();
-    void post_receives();
-    void post_send(verbs::Cookie cookie);
-    void run_window();
-    size_t collect();
-    void step(uint64_t done);
+    // A few at a time, so that neither end waits long for the other.
+    void set_up_separate_qps() {
+        if (!request_.reliable) {
+            add_address();
+        }
+        while (endpoints_.size() < request_.endpoints) {
+            const uint32_t first = endpoints_.size();
+            while (endpoints_.size() <
+                   std::min(request_.endpoints, first + kEndpointsPerExchange)) {
+                endpoints_.post_receives(endpoints_.add(), window_.rounds);
+                end_.channel.attend(Clock::now());
+            }
+            for (const uint32_t qpn : exchange_qpns(first)) {
+                if (request_.reliable) {
+                    endpoints_.pair(static_cast<uint32_t>(peer_qpns_.size()))
+                        .connect(end_.theirs.port, qpn);
+                }
+                peer_qpns_.push_back(qpn);
+            }
+            step(endpoints_.size());
+        }
+    }
+
+    void set_up_shared_qp() {
+        endpoints_.add();
+        post_receives();
+        peer_qpns_ = exchange_qpns(0);
+        while (addresses_.size() < request_.endpoints) {
+            add_address();
+            if (addresses_.size() % kEndpointsPerExchange == 0) {
+                step(addresses_.size());
+            }
+        }
+    }
+
+    std::vector<uint32_t> exchange_qpns(uint32_t first) {
+        peer::QpNumbers ours;
+        for (uint32_t endpoint = first; endpoint < endpoints_.size(); ++endpoint) {
+            ours.qpns.push_back(endpoints_.pair(endpoint).number());
+        }
+        peer::QpNumbers theirs = end_.channel.exchange(ours);
+        if (theirs.qpns.size() != ours.qpns.size()) {
+            throw Error::failed(
+                "the peer sent the wrong number of addresses. Use the same release of mcgtool on "
+                "both "
+                "hosts.");
+        }
+        return std::move(theirs.qpns);
+    }
+
+    void add_address() {
+        addresses_.push_back(
+            create_address_handle(end_.port, unicast_path(end_.port, end_.theirs.port)));
+    }
+
+    void post_receives() {
+        for (uint32_t endpoint = 0; endpoint < window_.endpoints; ++endpoint) {
+            endpoints_.post_receives(request_.shared_qp ? 0 : endpoint, window_.rounds);
+        }
+    }
+
+    void post_send(verbs::Cookie cookie) {
+        const uint32_t qp = request_.shared_qp ? 0 : cookie.endpoint;
+        verbs::Destination destination;
+        if (!request_.reliable) {
+            destination = {addresses_[request_.shared_qp ? cookie.endpoint : 0].get(),
+                           peer_qpns_[qp]};
+        }
+        verbs::write_payload(endpoints_.next_send_buffer(qp), request_.token, cookie);
+        endpoints_.post_sends(qp, destination);
+    }
+
+    void run_window() {
+        ledger_.open(window_);
+        sends_done_ = 0;
+        size_t posted = 0;
+        // Half the timeout, so that a lost message is reported as that and not as a silent peer.
+        verbs::PollBackoff backoff(Clock::duration(end_.channel.timeout()) / 2);
+        while ((sends_done_ < window_.size() || !ledger_.is_complete()) &&
+               end_.faults().errors == 0) {
+            while (posted < window_.size() && posted < sends_done_ + kMostSendsInFlight) {
+                post_send(window_.at(posted++));
+            }
+            if (collect() != 0) {
+                backoff.renew();
+            } else if (!backoff.wait()) {
+                break;
+            }
+            end_.channel.attend(Clock::now());
+        }
+        if (ledger_.awaits_data()) {
+            await_surplus();
+        }
+        ledger_.close();
+        endpoints_.give_up_on_sends();
+    }
+
+    size_t collect() {
+        const verbs::PollCounts polled =
+            endpoints_.poll([this](const verbs::Arrival& each) { ledger_.check(each); });
+        sends_done_ += polled.sent;
+        return polled.completions;
+    }
+
+    void step(uint64_t done) {
+        end_.channel.attend(Clock::now());
+        end_.progress(done);
+    }
 
     peer::VerbsTestEnd& end_;
     const peer::TestRequest& request_;
@@ -77,143 +203,18 @@ private:
     size_t sends_done_ = 0;
 };
 
-void ScaleEnd::set_up() {
-    if (request_.shared_qp) {
-        set_up_shared_qp();
-    } else {
-        set_up_separate_qps();
+RoundWindow window_at(const peer::TestRequest& request, uint32_t depth, uint32_t endpoint,
+                      uint32_t round) {
+    const uint32_t rounds = std::min({peer::kScaleBuffers, depth, request.rounds - round});
+    if (rounds == 0) {
+        return {.first_round = round};
     }
-    end_.meet();
+    const uint32_t left = request.endpoints - endpoint;
+    return {endpoint, request.shared_qp ? std::min(left, depth / rounds) : left, round, rounds};
 }
 
-// A few at a time, so that neither end waits long for the other.
-void ScaleEnd::set_up_separate_qps() {
-    if (!request_.reliable) {
-        add_address();
-    }
-    while (endpoints_.size() < request_.endpoints) {
-        const uint32_t first = endpoints_.size();
-        while (endpoints_.size() < std::min(request_.endpoints, first + kEndpointsPerExchange)) {
-            endpoints_.post_receives(endpoints_.add(), window_.rounds);
-            end_.channel.attend(Clock::now());
-        }
-        for (const uint32_t qpn : exchange_qpns(first)) {
-            if (request_.reliable) {
-                endpoints_.pair(static_cast<uint32_t>(peer_qpns_.size()))
-                    .connect(end_.theirs.port, qpn);
-            }
-            peer_qpns_.push_back(qpn);
-        }
-        step(endpoints_.size());
-    }
-}
-
-void ScaleEnd::set_up_shared_qp() {
-    endpoints_.add();
-    post_receives();
-    peer_qpns_ = exchange_qpns(0);
-    while (addresses_.size() < request_.endpoints) {
-        add_address();
-        if (addresses_.size() % kEndpointsPerExchange == 0) {
-            step(addresses_.size());
-        }
-    }
-}
-
-std::vector<uint32_t> ScaleEnd::exchange_qpns(uint32_t first) {
-    peer::QpNumbers ours;
-    for (uint32_t endpoint = first; endpoint < endpoints_.size(); ++endpoint) {
-        ours.qpns.push_back(endpoints_.pair(endpoint).number());
-    }
-    peer::QpNumbers theirs = end_.channel.exchange(ours);
-    if (theirs.qpns.size() != ours.qpns.size()) {
-        throw Error(ErrorKind::failed,
-                    "the peer sent the wrong number of addresses. Use the same release of mcgtool "
-                    "on both hosts.");
-    }
-    return std::move(theirs.qpns);
-}
-
-void ScaleEnd::add_address() {
-    addresses_.push_back(
-        create_address_handle(end_.port, unicast_path(end_.port, end_.theirs.port)));
-}
-
-void ScaleEnd::post_receives() {
-    for (uint32_t endpoint = 0; endpoint < window_.endpoints; ++endpoint) {
-        endpoints_.post_receives(request_.shared_qp ? 0 : endpoint, window_.rounds);
-    }
-}
-
-void ScaleEnd::post_send(verbs::Cookie cookie) {
-    const uint32_t qp = request_.shared_qp ? 0 : cookie.endpoint;
-    verbs::Destination destination;
-    if (!request_.reliable) {
-        destination = {addresses_[request_.shared_qp ? cookie.endpoint : 0].get(), peer_qpns_[qp]};
-    }
-    verbs::write_payload(endpoints_.next_send_buffer(qp), request_.token, cookie);
-    endpoints_.post_sends(qp, destination);
-}
-
-// The first window with a fault is the last: after it a provider's queues cannot be trusted.
-void ScaleEnd::exchange_messages() {
-    for (;;) {
-        run_window();
-        // Once the peer's sends are all done, any completion still to come is one too many.
-        end_.meet();
-        collect();
-        const bool peer_is_clean =
-            end_.channel.exchange(peer::Barrier{end_.faults().none()}).proceed;
-        const RoundWindow next = window_.next(request_, depth_);
-        if (!peer_is_clean || !end_.faults().none() || next.size() == 0) {
-            break;
-        }
-        window_ = next;
-        post_receives();
-        end_.meet();
-    }
-}
-
-void ScaleEnd::run_window() {
-    ledger_.open(window_);
-    sends_done_ = 0;
-    size_t posted = 0;
-    // Half the timeout, so that a lost message is reported as that and not as a silent peer.
-    verbs::PollBackoff backoff(Clock::duration(end_.channel.timeout()) / 2);
-    while ((sends_done_ < window_.size() || !ledger_.is_complete()) && end_.faults().errors == 0) {
-        while (posted < window_.size() && posted < sends_done_ + kMostSendsInFlight) {
-            post_send(window_.at(posted++));
-        }
-        if (collect() != 0) {
-            backoff.renew();
-        } else if (!backoff.wait()) {
-            break;
-        }
-        end_.channel.attend(Clock::now());
-    }
-    if (ledger_.awaits_data()) {
-        await_surplus();
-    }
-    ledger_.close();
-    endpoints_.give_up_on_sends();
-}
-
-size_t ScaleEnd::collect() {
-    const verbs::PollCounts polled =
-        endpoints_.poll([this](const verbs::Arrival& each) { ledger_.check(each); });
-    sends_done_ += polled.sent;
-    return polled.completions;
-}
-
-void ScaleEnd::await_surplus() {
-    for (verbs::PollBackoff backoff(kWaitForSurplus); backoff.wait();) {
-        collect();
-    }
-}
-
-void ScaleEnd::step(uint64_t done) {
-    end_.channel.attend(Clock::now());
-    end_.progress(done);
+std::string cookie_text(verbs::Cookie cookie) {
+    return fmt::format("endpoint {}, round {}", cookie.endpoint, cookie.sequence);
 }
 
 }  // namespace
@@ -235,6 +236,100 @@ void run_end(peer::TestEnd& common) {
     result.memory_per_endpoint = growth / end.request.endpoints / (end.channel.is_local() ? 2 : 1);
     scale.await_surplus();
     (end.is_client() ? result.server : result.client) = end.channel.exchange(end.report());
+}
+
+RoundWindow RoundWindow::first(const peer::TestRequest& request, uint32_t depth) {
+    return window_at(request, depth, 0, 0);
+}
+
+RoundWindow RoundWindow::next(const peer::TestRequest& request, uint32_t depth) const {
+    return first_endpoint + endpoints < request.endpoints
+               ? window_at(request, depth, first_endpoint + endpoints, first_round)
+               : window_at(request, depth, 0, first_round + rounds);
+}
+
+verbs::Cookie RoundWindow::at(size_t index) const {
+    return {first_endpoint + static_cast<uint32_t>(index % endpoints),
+            first_round + static_cast<uint32_t>(index / endpoints)};
+}
+
+std::optional<size_t> RoundWindow::index_of(verbs::Cookie cookie) const {
+    const uint32_t endpoint = cookie.endpoint - first_endpoint;
+    const uint32_t round = cookie.sequence - first_round;
+    if (endpoint >= endpoints || round >= rounds) {
+        return std::nullopt;
+    }
+    return size_t{round} * endpoints + endpoint;
+}
+
+bool RoundWindow::comes_after(verbs::Cookie cookie) const {
+    return cookie.sequence < first_round ||
+           (cookie.sequence < first_round + rounds && cookie.endpoint < first_endpoint);
+}
+
+void MessageLedger::open(const RoundWindow& window) {
+    window_ = window;
+    arrivals_ = 0;
+    seen_.assign(window.size(), false);
+}
+
+void MessageLedger::check(const verbs::Arrival& arrival) {
+    ++arrivals_;
+    const verbs::PayloadReading reading = verbs::read_payload(arrival.payload, request_.token);
+    if (reading.state == verbs::PayloadReading::State::blank) {
+        early_.push_back(arrival);
+    } else {
+        judge(arrival, reading);
+    }
+}
+
+void MessageLedger::judge(const verbs::Arrival& arrival, const verbs::PayloadReading& reading) {
+    verbs::Faults& faults = report_.faults;
+    const verbs::Cookie cookie = reading.cookie;
+    const std::optional<size_t> index = window_.index_of(cookie);
+    verbs::blank_payload(arrival.payload);
+    if (reading.state != verbs::PayloadReading::State::intact) {
+        faults.note(&verbs::Faults::corrupt,
+                    fmt::format("Wrong payload in receive {} of endpoint {}.", arrival.sequence,
+                                arrival.endpoint));
+    } else if (!request_.shared_qp && cookie.endpoint != arrival.endpoint) {
+        faults.note(&verbs::Faults::invalid,
+                    fmt::format("Invalid message: endpoint {} got the one for {}.",
+                                arrival.endpoint, cookie_text(cookie)));
+    } else if (index && !seen_[*index]) {
+        seen_[*index] = true;
+        ++report_.total_messages;
+    } else if (index || (cookie.endpoint < request_.endpoints && window_.comes_after(cookie))) {
+        faults.note(&verbs::Faults::duplicated,
+                    fmt::format("Duplicated message for {}.", cookie_text(cookie)));
+    } else {
+        faults.note(&verbs::Faults::invalid,
+                    fmt::format("Invalid message: nothing was sent for {}.", cookie_text(cookie)));
+    }
+}
+
+void MessageLedger::close() {
+    verbs::Faults& faults = report_.faults;
+    for (const verbs::Arrival& arrival : std::exchange(early_, {})) {
+        judge(arrival, verbs::read_payload(arrival.payload, request_.token));
+        if (faults.none()) {
+            faults.note(&verbs::Faults::invalid,
+                        fmt::format("Invalid completion on endpoint {}: it came before its data.",
+                                    arrival.endpoint));
+        }
+    }
+    // A message that came garbled has been counted as that.
+    const size_t came =
+        faults.corrupt + faults.invalid == 0 ? std::ranges::count(seen_, true) : arrivals_;
+    if (came < window_.size()) {
+        const size_t missing = window_.size() - came;
+        const verbs::Cookie first = window_.at(std::ranges::find(seen_, false) - seen_.begin());
+        faults.note(
+            &verbs::Faults::lost,
+            fmt::format("Lost the message or receive completion for {}{}.", cookie_text(first),
+                        missing > 1 ? fmt::format(", and {} more", missing - 1) : ""),
+            missing);
+    }
 }
 
 }  // namespace mcg::scale

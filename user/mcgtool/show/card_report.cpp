@@ -15,6 +15,9 @@ namespace mcg {
 namespace {
 
 std::string asked_text(const Card& card) {
+    if (card.unanswered) {
+        return "unknown";
+    }
     std::vector<std::string> asked;
     if (const auto size = card.asked_log_size) {
         asked.push_back(fmt::format("{}={}", kSizeParameter, *size));
@@ -88,21 +91,21 @@ Value gauge(std::uint64_t used, std::uint64_t total, const std::string& unit) {
         .toned(cells.tone() == Tone::good ? Tone::plain : cells.tone());
 }
 
-Record refusals_record(const Occupancy& use, std::string& text) {
-    Record refusals;
+void add_refusal_counts(Record& record, const Card& card) {
+    constexpr const char* kWords[] = {"a full group",      "a full table",  "the firmware",
+                                      "a corrupt entry",   "mcg_vf_groups", "mcg_vf_qps",
+                                      "the host's reserve"};
+    Record counts;
     std::vector<std::string> seen;
-    const auto add = [&](const char* key, const char* words, std::uint64_t number) {
-        refusals.add_json(key, number);
+    for (const auto& [cause, number] : card.refusal_counts()) {
+        counts.add_json(cause_key(cause), number);
         if (number != 0) {
-            seen.push_back(fmt::format("{} {}", number, words));
+            seen.push_back(fmt::format("{} by {}", number, kWords[static_cast<int>(cause)]));
         }
-    };
-    add("group_full", "by a full group", use.refused_group_full);
-    add("table_full", "by a full table", use.refused_table_full);
-    add("firmware", "by the firmware", use.refused_firmware);
-    add("corrupt", "by a corrupt entry", use.refused_corrupt);
-    text = seen.empty() ? "none" : join(seen, ", ");
-    return refusals;
+    }
+    const std::string text = join(seen, ", ") + (card.is_dmfs() ? " (inferred)" : "");
+    record.add_json("refusals", std::move(counts))
+        .add_text("refused joins", seen.empty() ? "none" : Value(text).toned(Tone::bad));
 }
 
 Record port_record(const EthernetPort& port) {
@@ -127,33 +130,119 @@ Record port_record(const EthernetPort& port) {
                  .toned(Tone::warning));
 }
 
-Record occupancy_record(const Occupancy& use, const Card& card) {
-    std::string refused;
-    Record refusals = refusals_record(use, refused);
-    const char* cache = use.cache_state == MLX4_MCG_CACHE_ON           ? "on"
-                        : use.cache_state == MLX4_MCG_CACHE_DISTRUSTED ? "distrusted"
-                                                                       : "off";
-    Record record;
+void add_chains(Record& record, const Occupancy& use) {
     record.add("groups", "in use", count(use.groups(), "group"))
         .add_json("heads", use.heads)
         .add("heads_used", "hash heads",
              gauge(use.heads_used, use.heads, "entries").toned(Tone::plain))
         .add_json("overflow", use.overflow)
-        .add("overflow_used", "overflow", gauge(use.overflow_used, use.overflow, "entries"))
+        .add("overflow_used", "overflow", gauge(use.overflow_used, use.overflow, "entries"));
+}
+
+void add_flows(Record& record, const FlowRules& flows, const Card& card) {
+    const std::string missed =
+        flows.missed == 0 ? "" : fmt::format(", and {} that are not recorded", flows.missed);
+    record
+        .add("rules", "in use",
+             count(flows.rules, "rule").shown_as(count(flows.rules, "rule").text() + missed))
+        .add_json("rules_missed", flows.missed)
+        .add("groups", "table", gauge(flows.groups, card.num_entries.value_or(0), "entries"));
+    for (const char* key : {"heads", "heads_used", "overflow", "overflow_used"}) {
+        record.add_json(key, Value::null());
+    }
+}
+
+Record occupancy_record(const Occupancy& use, const Card& card) {
+    const char* cache = use.cache_state == MLX4_MCG_CACHE_ON           ? "on"
+                        : use.cache_state == MLX4_MCG_CACHE_DISTRUSTED ? "distrusted"
+                                                                       : "off";
+    Record record;
+    if (use.flows) {
+        add_flows(record, *use.flows, card);
+    } else {
+        add_chains(record, use);
+    }
+    record
         .add("fullest", "fullest group",
              gauge(use.fullest, card.num_qp_per_mcg.value_or(0),
                    fmt::format("QPs, peak {}", use.fullest_peak)))
         .add_json("fullest_peak", use.fullest_peak)
         .add_json("attaches", use.attaches)
-        .add_json("detaches", use.detaches)
-        .add_json("refusals", std::move(refusals))
-        .add_text("refused joins",
-                  Value(refused).toned(refused == "none" ? Tone::plain : Tone::bad));
+        .add_json("detaches", use.detaches);
+    add_refusal_counts(record, card);
     add_waiting(record, "Ethernet joins", card.waiting);
-    return record.add("cache", "table cache", cache);
+    return record.add("cache", "table cache", use.flows ? Value::absent() : cache);
+}
+
+Value vf_limits_value(const std::optional<VfLimits>& limits) {
+    if (!limits) {
+        return Value::absent();
+    }
+    const auto limit = [](std::uint32_t most, const char* unit, const char* none) {
+        return most != 0 ? count(most, unit) : Value::null(none);
+    };
+    return Record()
+        .add("mcg_vf_groups", "a VF may join",
+             limit(limits->groups, "group", "any number of groups"))
+        .add("mcg_vf_qps", "  with, in each", limit(limits->qps, "QP", "any number of QPs"))
+        .add("host_reserve", "kept for host",
+             Value(limits->host_reserve)
+                 .shown_as(fmt::format("{} overflow entries", limits->host_reserve)));
+}
+
+Value port_list(std::uint32_t bits) {
+    std::vector<Value> ports;
+    for (const unsigned port : {1, 2}) {
+        if ((bits >> (port - 1) & 1) != 0) {
+            ports.emplace_back(port);
+        }
+    }
+    return Value::list(std::move(ports));
+}
+
+Record function_row(const Function& function) {
+    return Record()
+        .add("vf", "VF", function.vf ? Value(function.vf) : Value::null("host"))
+        .add("ports", "PORTS", port_list(function.ports))
+        .add("groups", "GROUPS", function.groups)
+        .add("memberships", "JOINS", function.memberships)
+        .add("refused", "REFUSED",
+             Value(function.refused).toned(function.refused != 0 ? Tone::bad : Tone::plain))
+        .add_json("promisc_denied_ports", port_list(function.promisc_denied))
+        .add_text("", Value(function.promisc_denied != 0 ? "promiscuous mode not granted" : "")
+                          .toned(Tone::warning));
+}
+
+Record refusal_row(const Refusal& refusal, const GroupNamer& namer) {
+    Record row;
+    row.add("time", "REFUSED", moment(refusal.time))
+        .add("cause", "CAUSE", to_string(refusal.cause))
+        .add_json("inferred", refusal.inferred)
+        .add_json("count", refusal.count);
+    add_group_name(row, "GROUP", refusal.group, namer);
+    row.add_json("port", refusal.group.port).add_json("qpn", refusal.qpn);
+    add_owner(row, refusal.asker);
+    return row.add_text("WHO", refusal.asker == QpOwner{} ? "" : refusal.asker.text())
+        .add_json("state", refusal.state ? Value(to_string(*refusal.state)) : Value::null());
+}
+
+// The text has only the last few.
+void add_last_refusals(Record& record, const Card& card, const GroupNamer& namer) {
+    constexpr std::size_t kInText = 3;
+    std::vector<Record> rows = transformed(
+        card.last_refusals, [&namer](const Refusal& each) { return refusal_row(each, namer); });
+    record.add_json("last_refusals", Value::table(rows));
+    rows.resize(std::min(rows.size(), kInText));
+    record.add_text("", Value::table(rows));
 }
 
 }  // namespace
+
+std::string cause_key(Cause cause) {
+    std::string key(to_string(cause));
+    std::ranges::replace(key, '-', '_');
+    return key;
+}
 
 Record card_report(const Card& card, const std::optional<GroupList>& fullest,
                    const GroupNamer& namer) {
@@ -165,34 +254,28 @@ Record card_report(const Card& card, const std::optional<GroupList>& fullest,
         .add_json("pci", device.pci_address.empty() ? Value::null() : device.pci_address)
         .add("driver", "driver",
              Value(driver).shown_as(device.is_mlx4()        ? driver
+                                    : device.is_unbound()   ? "none"
                                     : device.driver.empty() ? "not mlx4"
                                                             : device.driver))
-        .add_json("virtual_function", card.virtual_function);
-    if (device.is_mlx4()) {
-        record.add("steering_mode", "steering", card.steering_mode);
-    } else {
-        record.add_json("steering_mode", Value::null());
-    }
+        .add_json("virtual_function", card.virtual_function)
+        .add_json("up", card.up)
+        .add_text("state", card.up ? Value::absent() : Value("down").toned(Tone::bad))
+        .add("steering_mode", "steering",
+             device.is_mlx4() ? Value(card.steering_mode) : Value::absent());
     add_settings(record, card);
     add_limits(record, card);
-    if (card.occupancy) {
-        record.add("occupancy", "", occupancy_record(*card.occupancy, card));
-    } else {
-        record.add_json("occupancy", Value::null());
-    }
-    std::vector<Record> ports(card.ethernet_ports.size());
-    std::transform(card.ethernet_ports.begin(), card.ethernet_ports.end(), ports.begin(),
-                   port_record);
-    record.add("ethernet_ports", "", Value::table(std::move(ports)));
-    if (fullest) {
-        std::vector<Record> rows;
-        for (const GroupEntry& group : fullest->groups) {
-            rows.push_back(group_row(*fullest, group, namer, false));
-        }
-        record.add("fullest_groups", "", Value::table(std::move(rows)));
-    } else {
-        record.add_json("fullest_groups", Value::null());
-    }
+    record.add("vf_limits", "", vf_limits_value(card.vf_limits));
+    const auto row = [&](const GroupEntry& group) {
+        return group_row(*fullest, group, namer, false);
+    };
+    record
+        .add("occupancy", "",
+             card.occupancy ? occupancy_record(*card.occupancy, card) : Value::absent())
+        .add("ethernet_ports", "", Value::table(transformed(card.ethernet_ports, port_record)))
+        .add("functions", "", Value::table(transformed(card.functions, function_row)))
+        .add("fullest_groups", "",
+             fullest ? Value::table(transformed(fullest->groups, row)) : Value::absent());
+    add_last_refusals(record, card, namer);
     return card.occupancy ? record.notes({})
                           : record.notes({"Occupancy is unknown. " + card.why_opaque()});
 }

@@ -2,8 +2,9 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
-#include "mcgtool/output/escape.hpp"
+#include "mcgtool/output/record.hpp"
 #include "mcgtool/show/show.hpp"
 #include "mlx4_mcg_netlink.h"
 
@@ -24,6 +25,11 @@ public:
     void begin_device(const HostDevice& device) {
         device_labels_ =
             metric_label("device", device.name()) + "," + metric_label("pci", device.pci_address);
+    }
+
+    // A card loses its verbs name as it goes down, and this must stay one series.
+    void begin_card(const HostDevice& device) {
+        device_labels_ = metric_label("pci", device.pci_address);
     }
 
     void add(std::string_view name, std::string_view help, std::optional<std::uint64_t> value,
@@ -53,29 +59,58 @@ private:
     std::string device_labels_;
 };
 
-void add_occupancy(Exposition& out, const Occupancy& use) {
+void add_occupancy(Exposition& out, const Occupancy& use, const Card& card) {
     out.add("groups", "Groups in the table.", use.groups());
-    out.add("hash_heads", "Entries that the hash addresses.", use.heads);
-    out.add("hash_heads_used", "Hash heads in use.", use.heads_used);
-    out.add("overflow_entries", "Entries for groups that collide.", use.overflow);
-    out.add("overflow_entries_used", "Overflow entries in use. The table is full when all are.",
-            use.overflow_used);
     out.add("fullest_group_qps", "Members of the fullest group.", use.fullest);
     out.add("fullest_group_peak_qps", "Most members of any group since the card came up.",
             use.fullest_peak);
     out.add("attaches_total", "Successful attaches.", use.attaches);
     out.add("detaches_total", "Successful detaches.", use.detaches);
-    for (const auto& [cause, refusals] : {std::pair("group_full", use.refused_group_full),
-                                          {"table_full", use.refused_table_full},
-                                          {"firmware", use.refused_firmware},
-                                          {"corrupt", use.refused_corrupt}}) {
-        out.add("refusals_total", "Refused attaches.", refusals, metric_label("cause", cause));
+    for (const auto& [cause, refusals] : card.refusal_counts()) {
+        out.add("refusals_total", "Refused attaches.", refusals,
+                metric_label("cause", cause_key(cause)));
     }
+    if (use.flows) {
+        out.add("flow_entries", "Different matches that DMFS holds.", card.num_entries);
+        out.add("flow_rules", "Flow rules on record.", use.flows->rules);
+        out.add("flow_rules_missed", "Flow rules in force, but not on record.", use.flows->missed);
+        return;
+    }
+    out.add("hash_heads", "Entries that the hash addresses.", use.heads);
+    out.add("hash_heads_used", "Hash heads in use.", use.heads_used);
+    out.add("overflow_entries", "Entries for groups that collide.", use.overflow);
+    out.add("overflow_entries_used", "Overflow entries in use. The table is full when all are.",
+            use.overflow_used);
     out.add("cache_on", "Whether the table cache is in use.", use.cache_state == MLX4_MCG_CACHE_ON);
     out.add("cache_hits_total", "Reads that the cache answered.", use.cache_hits);
     out.add("cache_misses_total", "Reads that the cache could not answer.", use.cache_misses);
     out.add("cache_mismatches_total", "Times that the cache disagreed with the card.",
             use.cache_mismatches);
+}
+
+// Unlike the counters, this leaves out what mcgtool provoked, and joins that wait for a place.
+void add_last_refusals(Exposition& out, const Card& card) {
+    std::set<Cause> seen;
+    for (const Refusal& refusal : card.last_refusals) {
+        const bool provoked = refusal.asker.process == "mcgtool";
+        if (!provoked && !refusal.state && seen.insert(refusal.cause).second) {
+            out.add("last_refusal_timestamp_seconds",
+                    "When a join last failed, apart from those of self-tests.",
+                    std::chrono::system_clock::to_time_t(refusal.time),
+                    metric_label("cause", cause_key(refusal.cause)));
+        }
+    }
+}
+
+void add_function(Exposition& out, const Function& function) {
+    const std::string label =
+        metric_label("vf", function.vf ? std::to_string(*function.vf) : "host");
+    out.add("function_groups", "Groups that the function is in.", function.groups, label);
+    out.add("function_memberships", "Joins that the function holds.", function.memberships, label);
+    out.add("function_refusals_total", "Refused attaches of the function.", function.refused,
+            label);
+    out.add("function_promisc_denied", "Whether the function wants all unicast, in vain.",
+            function.promisc_denied != 0, label);
 }
 
 void add_ethernet_port(Exposition& out, const EthernetPort& port) {
@@ -96,6 +131,13 @@ void add_ethernet_port(Exposition& out, const EthernetPort& port) {
 std::string to_prometheus(const std::vector<Card>& cards) {
     Exposition out;
     for (const Card& card : cards) {
+        if (card.device.is_mlx4() || card.device.is_unbound()) {
+            out.begin_card(card.device);
+            out.add("up", "Whether the card has its driver, and runs.", card.up);
+        }
+        if (!card.up) {
+            continue;
+        }
         out.begin_device(card.device);
         out.add("info", "The driver and the steering mode.", 1,
                 metric_label("driver", to_string(card.driver)) + "," +
@@ -115,7 +157,15 @@ std::string to_prometheus(const std::vector<Card>& cards) {
             add_ethernet_port(out, port);
         }
         if (card.occupancy) {
-            add_occupancy(out, *card.occupancy);
+            add_occupancy(out, *card.occupancy, card);
+        }
+        add_last_refusals(out, card);
+        for (const Function& function : card.functions) {
+            add_function(out, function);
+        }
+        if (card.vf_limits) {
+            out.add("host_reserve_entries", "Overflow entries that no VF gets.",
+                    card.vf_limits->host_reserve);
         }
     }
     return out.text();

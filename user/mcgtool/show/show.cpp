@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/show/show.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "base/strings.hpp"
 #include "mcgtool/commands.hpp"
-#include "mcgtool/output/units.hpp"
+#include "mcgtool/show/check.hpp"
 
 namespace mcg {
 namespace {
@@ -14,34 +13,25 @@ namespace {
 struct ShowOptions {
     std::optional<std::string> device;
     std::optional<unsigned> warn_at;
+    std::optional<unsigned> critical_at;
     std::optional<unsigned> top;
     bool prometheus = false;
+    bool nagios = false;
 };
 
-// A check that cannot see must not pass.
-std::vector<std::string> fill_warnings(const std::vector<Card>& cards, std::uint64_t level) {
-    const auto can_see = [](const Card& card) { return card.occupancy.has_value(); };
-    if (std::none_of(cards.begin(), cards.end(), can_see)) {
-        throw Error(ErrorKind::unavailable,
-                    "--warn-at needs the table's occupancy. " + cards.front().why_opaque());
+Thresholds thresholds_of(const ShowOptions& options) {
+    const unsigned warning =
+        options.warn_at.value_or(std::min(80U, options.critical_at.value_or(80)));
+    const unsigned critical = options.critical_at.value_or(100);
+    if (critical < warning) {
+        throw Error::bad_input("--critical-at must not be below --warn-at.");
     }
-    std::vector<std::string> warnings;
-    for (const Card& card : cards) {
-        for (const auto& [what, fill] : {std::pair("table", card.table_fill()),
-                                         {"fullest group", card.fullest_group_fill()}}) {
-            if (fill >= static_cast<double>(level)) {
-                warnings.push_back(fmt::format("The {} of {} is {} full.", what, card.device.name(),
-                                               percent(fill).text()));
-            }
-        }
-        if (const auto waiting = card.waiting;
-            waiting && (waiting->spilled != 0 || waiting->deaf != 0)) {
-            warnings.push_back(
-                fmt::format("Of the Ethernet joins on {}, {} are spilled and {} are deaf.",
-                            card.device.name(), waiting->spilled, waiting->deaf));
-        }
-    }
-    return warnings;
+    return {warning, critical};
+}
+
+Outcome print_plugin_result(const PluginResult& result, Console& console) {
+    console.write(result.line);
+    return {result.status};
 }
 
 std::optional<GroupList> fullest_groups(const Card& card, std::size_t most) {
@@ -56,15 +46,31 @@ std::optional<GroupList> fullest_groups(const Card& card, std::size_t most) {
 }
 
 Outcome show_main(const ShowOptions& options, Console& console) {
-    if (options.prometheus && console.json()) {
-        throw Error(ErrorKind::bad_input, "--prometheus and -j are two formats. Give one.");
+    if (options.prometheus + options.nagios + console.json() > 1) {
+        throw Error::bad_input("--prometheus, --nagios and -j are formats. Give one.");
+    }
+    if (options.critical_at && !options.nagios) {
+        throw Error::bad_input("--critical-at needs --nagios.");
+    }
+    const Thresholds thresholds = thresholds_of(options);
+    const auto level = options.warn_at;
+    // A person is told why there is nothing to show. A check must get its answer regardless.
+    if (!level && !options.prometheus && !options.nagios) {
+        select_devices(options.device);
     }
     std::vector<Card> cards;
-    for (const HostDevice& device : select_devices(options.device)) {
+    for (const HostDevice& device : select_even_unbound(options.device)) {
         cards.push_back(read_card(device));
     }
-    const auto level = options.warn_at;
-    const auto warnings = level ? fill_warnings(cards, *level) : std::vector<std::string>();
+    if (options.nagios) {
+        return print_plugin_result(plugin_result(cards, thresholds), console);
+    }
+    std::vector<std::string> warnings;
+    if (level) {
+        for (const Complaint& complaint : complaints_about(cards, thresholds)) {
+            warnings.push_back(complaint.text);
+        }
+    }
     const ExitStatus status = warnings.empty() ? ExitStatus::holds : ExitStatus::does_not_hold;
     if (options.prometheus) {
         console.write(to_prometheus(cards));
@@ -74,13 +80,11 @@ Outcome show_main(const ShowOptions& options, Console& console) {
     // Listing groups reads the whole table, which a check that runs every minute should not.
     const std::uint64_t top = options.top.value_or(level ? 0 : 5);
     const GroupNamer namer = GroupNamer::of_this_host();
-    std::vector<Record> sections;
-    sections.reserve(cards.size());
-    for (const Card& card : cards) {
-        sections.push_back(card_report(card, fullest_groups(card, top), namer));
-    }
+    const auto section = [&](const Card& card) {
+        return card_report(card, fullest_groups(card, top), namer);
+    };
     Record report;
-    report.add("devices", "", Value::sections(std::move(sections)))
+    report.add("devices", "", Value::sections(transformed(cards, section)))
         .add_json("warnings", Value::lines(warnings));
     for (const std::string& warning : warnings) {
         report.note(warning, Tone::bad);
@@ -98,13 +102,25 @@ cli::Command show_command() {
         "mlx4-mcg driver.");
     ShowOptions& options = command.runs(show_main);
     command.device(options.device);
-    command.integer(
-        "--warn-at", "PERCENT", options.warn_at, 1, 100,
-        "Exit 1 if a table or a group is at least this full, or a join is spilled or deaf.");
+    command.integer("--warn-at", "PERCENT", options.warn_at, 1, 100,
+                    "Exit 1 if a table or a group is at least this full, a join is spilled or "
+                    "deaf, or a card is down.");
+    command.flag(
+        "--nagios", options.nagios,
+        "Print one line, and exit as a Nagios plugin does. --warn-at is then 80 unless given.");
+    command.integer("--critical-at", "PERCENT", options.critical_at, 1, 100,
+                    "With --nagios, the fill that is critical. The default is 100.");
     command.integer("--top", "N", options.top, 0, 1000,
                     "List the N fullest groups. The default is 5, or none with --warn-at.");
     command.flag("--prometheus", options.prometheus, "Print metrics for node_exporter.");
+    // To Nagios, the status of bad usage would mean a critical state.
+    command.on_failure = [](const Error& error, const auto& words, Console& console) {
+        return std::ranges::count(words, "--nagios") != 0
+                   ? std::optional(print_plugin_result(plugin_failure(error), console))
+                   : std::nullopt;
+    };
     command.examples = {{"show", "Show every device."},
+                        {"show --nagios --warn-at 75 --critical-at 95", "Run as a Nagios plugin."},
                         {"show mlx4_0 --warn-at 80", "Check one card from a monitoring system."},
                         {"show --prometheus", "Print metrics for the textfile collector."}};
     return command;

@@ -11,6 +11,9 @@
 
 namespace mcg {
 
+// "group_full", as JSON keys and metrics have it.
+std::string cause_key(Cause cause);
+
 // One card's section of "mcgtool show".
 Record card_report(const Card& card, const std::optional<GroupList>& fullest,
                    const GroupNamer& namer);

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
+
 #include "base/clock.hpp"
 #include "base/error.hpp"
 
@@ -46,30 +48,20 @@ OccupancyModel::Verdict Memberships::join(verbs::Member member, uint32_t group, 
 
     ++log.joins;
     states_[member].joined[group % verbs::kGroupsPerQp] = error == 0;
-    switch (verdict) {
-    case Verdict::joined:
-        break;
-    case Verdict::group_full:
-        ++log.group_full;
-        break;
-    case Verdict::table_full:
-        ++log.table_full;
-        break;
-    case Verdict::over_limit:
+    log.group_full += verdict == Verdict::group_full ? 1 : 0;
+    log.table_full += verdict == Verdict::table_full ? 1 : 0;
+    if (verdict == Verdict::over_limit) {
         log.disagreements.push_back(fmt::format(
             "QP {} was let into {}, which already had the advertised {} members.",
             members_.qpn(member), groups_[group].mgid.text(), members_.limits().qps_per_group));
-        break;
-    case Verdict::refused_with_room:
+    } else if (verdict == Verdict::refused_with_room) {
         log.disagreements.push_back(
             fmt::format("QP {} was refused by {}, which had {} of {} members, with {} of our "
                         "groups in the table.",
                         members_.qpn(member), groups_[group].mgid.text(), model_.members(group),
                         members_.limits().qps_per_group, model_.groups_in_use()));
-        break;
-    case Verdict::failed:
+    } else if (verdict == Verdict::failed) {
         failed("ibv_attach_mcast", member, group, error, log);
-        break;
     }
     return verdict;
 }
@@ -135,6 +127,73 @@ void Memberships::failed(std::string_view call, verbs::Member member, uint32_t g
     log.disagreements.push_back(fmt::format("{} failed for QP {} and {}: {}.", call,
                                             members_.qpn(member), groups_[group].mgid.text(),
                                             errno_text(error)));
+}
+
+OccupancyModel::OccupancyModel(uint32_t groups, uint32_t qps_per_group)
+    : groups_(groups), qps_per_group_(qps_per_group) {}
+
+void OccupancyModel::set_table_floor(uint32_t groups) {
+    const std::lock_guard lock(mutex_);
+    table_floor_ = groups;
+}
+
+OccupancyModel::JoinStart OccupancyModel::begin_join(uint32_t group) {
+    const std::lock_guard lock(mutex_);
+    Counts& counts = groups_[group];
+    groups_opened_ += counts.most() == 0 ? 1 : 0;
+    ++counts.joins_begun;
+    return {group, counts.gone, counts.stayed, groups_closed_};
+}
+
+OccupancyModel::Verdict OccupancyModel::end_join(const JoinStart& start, int error) {
+    const std::lock_guard lock(mutex_);
+    Counts& counts = groups_[start.group];
+    if (error == 0) {
+        ++counts.stayed;
+        return counts.fewest() > qps_per_group_ ? Verdict::over_limit : Verdict::joined;
+    }
+    count_gone(counts);
+    if (error != ENOMEM) {
+        return Verdict::failed;
+    }
+    // Bounds over the whole call, leaving out this join and its group.
+    const int64_t most_members = counts.joins_begun - start.gone - 1;
+    const int64_t fewest_members = start.stayed - counts.leaves_begun;
+    const int64_t most_groups = groups_opened_ - start.groups_closed - 1;
+    if (most_members >= qps_per_group_) {
+        return Verdict::group_full;
+    }
+    return fewest_members <= 0 && most_groups >= table_floor_ ? Verdict::table_full
+                                                              : Verdict::refused_with_room;
+}
+
+void OccupancyModel::begin_leave(uint32_t group) {
+    const std::lock_guard lock(mutex_);
+    ++groups_[group].leaves_begun;
+}
+
+void OccupancyModel::end_leave(uint32_t group, int error) {
+    const std::lock_guard lock(mutex_);
+    if (error == 0) {
+        count_gone(groups_[group]);
+    } else {
+        ++groups_[group].stayed;
+    }
+}
+
+void OccupancyModel::count_gone(Counts& counts) {
+    ++counts.gone;
+    groups_closed_ += counts.most() == 0 ? 1 : 0;
+}
+
+uint32_t OccupancyModel::members(uint32_t group) const {
+    const std::lock_guard lock(mutex_);
+    return static_cast<uint32_t>(groups_[group].fewest());
+}
+
+uint32_t OccupancyModel::groups_in_use() const {
+    const std::lock_guard lock(mutex_);
+    return static_cast<uint32_t>(groups_opened_ - groups_closed_);
 }
 
 }  // namespace mcg::stress

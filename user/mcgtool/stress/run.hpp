@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "mcgtool/output/exit_status.hpp"
+#include "mcgtool/output/console.hpp"
 #include "mcgtool/stress/memberships.hpp"
 #include "verbs/waiting.hpp"
 

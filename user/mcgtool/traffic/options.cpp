@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/quantities.hpp"
 #include "base/strings.hpp"
 #include "mcgtool/output/units.hpp"
 
@@ -51,16 +50,15 @@ void GroupOptions::add_to(cli::Command& command) {
 
 verbs::GroupPolicy GroupOptions::policy(uint64_t seed) const {
     if (join && (mlid || port.gid_index)) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("{} does not go with --join, which chooses it.",
-                                mlid ? "--mlid" : "--gid-index"));
+        throw Error::bad_input("{} does not go with --join, which chooses it.",
+                               mlid ? "--mlid" : "--gid-index");
     }
     return {join, mlid.value_or(verbs::kUnroutedMlid), seed};
 }
 
 void GroupOptions::require_force(std::string_view risk) const {
     if (!force) {
-        throw Error(ErrorKind::bad_input, fmt::format("{}. Add --force to go ahead.", risk));
+        throw Error::bad_input("{}. Add --force to go ahead.", risk);
     }
 }
 
@@ -68,9 +66,8 @@ void GroupOptions::check_group_count(const verbs::Port& opened,
                                      std::optional<uint32_t> groups) const {
     const verbs::MulticastLimits limits = verbs::limits_of(opened.limits());
     if (limits.qps_per_group == 0) {
-        throw Error(
-            ErrorKind::unavailable,
-            fmt::format("{} does not support multicast. Name another device.", opened.name()));
+        throw Error::unavailable("{} does not support multicast. Name another device.",
+                                 opened.name());
     }
     if (!groups || *groups > limits.safe_groups()) {
         require_force(
@@ -100,7 +97,7 @@ void GroupOptions::hold(Console& console, const StopSource& stop, uint64_t attac
 
 verbs::ProgressHook watch(Progress& progress, const StopSource& stop) {
     return [&progress, &stop](uint64_t steps) {
-        verbs::throw_if_stopped(stop);
+        stop.throw_if_requested();
         progress.update(steps);
     };
 }
@@ -154,9 +151,8 @@ uint64_t parse_size(std::string_view option, std::string_view text, uint64_t mos
         std::string(text), R"((?i)\s*(\d+)\s*(?:([kmg])(?:i?b)?|b)?\s*)", &number, &unit);
     const size_t shift = unit.empty() ? 0 : 10 * (std::string_view("kKmMgG").find(unit) / 2 + 1);
     if (!is_size || number == 0 || number > most >> shift) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("{} takes a number from 1 to {}, such as 512, 4K or 1M, not '{}'.",
-                                option, most, text));
+        throw Error::bad_input("{} takes a number from 1 to {}, such as 512, 4K or 1M, not '{}'.",
+                               option, most, text);
     }
     return number << shift;
 }
@@ -172,9 +168,7 @@ std::vector<uint32_t> parse_size_list(std::string_view option, std::string_view 
             gap == item.npos ? first
                              : parse_size(option, item.substr(gap + (gap == dots ? 2 : 1)), most);
         if (last < first) {
-            throw Error(
-                ErrorKind::bad_input,
-                fmt::format("a range for {} must go up, and '{}' goes down.", option, item));
+            throw Error::bad_input("a range for {} must go up, and '{}' goes down.", option, item);
         }
         for (uint64_t size = first; size < last; size *= 2) {
             sizes.push_back(static_cast<uint32_t>(size));
@@ -182,8 +176,8 @@ std::vector<uint32_t> parse_size_list(std::string_view option, std::string_view 
         sizes.push_back(static_cast<uint32_t>(last));
     }
     if (sizes.empty() || sizes.size() > kLongestList) {
-        throw Error(ErrorKind::bad_input, fmt::format("{} takes from 1 to {} values, not {}.",
-                                                      option, kLongestList, sizes.size()));
+        throw Error::bad_input("{} takes from 1 to {} values, not {}.", option, kLongestList,
+                               sizes.size());
     }
     return sizes;
 }
@@ -192,9 +186,8 @@ uint32_t parse_milliseconds(std::string_view option, std::string_view text, uint
     double seconds = 0;
     if (!RE2::FullMatch(std::string(text), R"(\s*(\d*\.?\d{0,3})\s*)", &seconds) || seconds == 0 ||
         seconds > most_seconds) {
-        throw Error(ErrorKind::bad_input,
-                    fmt::format("{} takes seconds, from 0.001 to {}, not '{}'.", option,
-                                most_seconds, text));
+        throw Error::bad_input("{} takes seconds, from 0.001 to {}, not '{}'.", option,
+                               most_seconds, text);
     }
     return static_cast<uint32_t>(std::lround(seconds * 1000));
 }

@@ -8,7 +8,7 @@
 
 #include "base/stop_source.hpp"
 #include "mcgtool/cli/command.hpp"
-#include "mcgtool/output/progress.hpp"
+#include "mcgtool/output/console.hpp"
 #include "mcgtool/traffic/histogram.hpp"
 #include "verbs/members.hpp"
 #include "verbs/waiting.hpp"

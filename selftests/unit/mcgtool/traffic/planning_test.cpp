@@ -32,11 +32,11 @@ TEST(QueueDepth, IsTheLeastLimitAndNamesIt) {
 
 TEST(QueueDepth, LetsOnlyReadsQueueBehindIt) {
     TestRequest request{.test = TestKind::read, .depth = 128};
-    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3), 128);
+    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3).value, 128);
     request.depth = 4;
-    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3), 4);
+    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3).value, 4);
     request = {.test = TestKind::write, .depth = 20000};
-    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3), 16351);
+    EXPECT_EQ(choose_backlog(request, kConnectX3, kConnectX3).value, 16351);
 }
 
 TEST(QueueDepth, TakesZeroForUnknown) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <random>
 
-#include "mcgtool/peer/verdict.hpp"
+#include "mcgtool/peer/session.hpp"
 
 namespace mcg::peer {
 namespace {

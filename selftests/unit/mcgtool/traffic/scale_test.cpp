@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "mcgtool/scale/rounds.hpp"
+#include "mcgtool/scale/run.hpp"
 
 namespace mcg::scale {
 namespace {

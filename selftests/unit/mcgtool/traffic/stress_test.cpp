@@ -139,7 +139,7 @@ TEST_F(Stress, StillChecksForLeaksAfterASignal) {
     bool signalled = false;
     const StressResult result = stress([&](uint64_t operations) {
         if (operations > 0 && !std::exchange(signalled, true)) {
-            throw verbs::Interruption();
+            throw Interruption();
         }
     });
     EXPECT_TRUE(result.interrupted);
