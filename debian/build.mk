@@ -3,6 +3,7 @@
 
 PREFIX ?= /usr/local
 SBINDIR ?= $(PREFIX)/sbin
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 DESTDIR ?=
 
 .PHONY: install install-tool install-dkms uninstall deb deb-files
@@ -10,10 +11,13 @@ DESTDIR ?=
 # Through the environment, so that any path stays one word.
 install-tool install-dkms uninstall: export to = $(DESTDIR)$(PREFIX)
 install-dkms uninstall: export sbin = $(DESTDIR)$(SBINDIR)
+install-tool uninstall: export unit_dir = $(DESTDIR)$(UNITDIR)
 install_packages := $(program_packages) python3-sphinx
 dkms_dir = src/mlx4-mcg-$(VERSION)
+dracut_conf := lib/dracut/dracut.conf.d/50-mlx4-mcg.conf
 tool_pages = $(patsubst Documentation/man/%.rst,%.8,$(wildcard Documentation/man/mcgtool*.rst))
 completion := share/bash-completion/completions/mcgtool
+systemd_units := $(wildcard user/monitoring/mcgtool-*)
 
 $(BUILD)/stamp/man: Documentation/conf.py $(wildcard Documentation/man/*.rst)
 	$(call say,SPHINX,$(BUILD)/man)
@@ -29,8 +33,11 @@ install: ## mcgtool and the module's source for DKMS: [PREFIX=/usr/local] [DESTD
 install-tool: $(BUILD)/mcgtool $(BUILD)/stamp/man
 	$(call say,INSTALL,mcgtool)
 	$(Q)install -D -t "$$to/bin" $(BUILD)/mcgtool
+	$(Q)install -D -m 644 user/mcgtool/dracut.conf "$$to/$(dracut_conf)"
 	$(Q)install -D -m 644 -t "$$to/share/man/man8" $(tool_pages:%=$(BUILD)/man/%)
 	$(Q)install -D -m 644 user/mcgtool/completion.bash "$$to/$(completion)"
+	$(Q)install -D -m 644 -t "$$unit_dir" $(systemd_units)
+	$(Q)install -D -m 644 -t "$$to/share/mcgtool" user/monitoring/alerts.yml
 
 install-dkms: $(BUILD)/stamp/man
 	$(call say,INSTALL,$(dkms_dir))
@@ -49,9 +56,10 @@ install-dkms: $(BUILD)/stamp/man
 uninstall: ## undo make install, and bring the stock driver back if that one was in use
 	$(Q)if [ -z '$(DESTDIR)' ] && [ /var/lib/dkms/mlx4-mcg/$(VERSION)/source -ef "$$to/$(dkms_dir)" ]; then \
 		"$$sbin/mlx4-mcg-dkms" remove; fi
-	$(Q)rm -rf "$$to/$(dkms_dir)" "$$to/share/mlx4-mcg" "$$sbin/mlx4-mcg-dkms"
+	$(Q)rm -rf "$$to/$(dkms_dir)" "$$to/share/mlx4-mcg" "$$to/share/mcgtool" "$$sbin/mlx4-mcg-dkms"
+	$(Q)for unit in $(notdir $(systemd_units)); do rm -f "$$unit_dir/$$unit"; done
 	$(Q)for file in bin/mcgtool $(completion) \
-		$(addprefix share/man/man8/,$(tool_pages) mlx4-mcg-dkms.8); do rm -f "$$to/$$file"; done
+		$(dracut_conf) $(addprefix share/man/man8/,$(tool_pages) mlx4-mcg-dkms.8); do rm -f "$$to/$$file"; done
 
 packaged_files := Makefile Kbuild LICENSE README.md Documentation debian include kernel rpm selftests user
 deb_packages := $(install_packages) build-essential debhelper

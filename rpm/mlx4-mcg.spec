@@ -20,8 +20,10 @@ BuildRequires:  pkgconfig(re2)
 BuildRequires:  cli11-devel
 BuildRequires:  json-devel
 BuildRequires:  python3-sphinx
+BuildRequires:  systemd-rpm-macros
 
 %global settings VERSION=%{version} PREFIX=%{_prefix} SBINDIR=%{_sbindir} WERROR= V=1
+%global units mcgtool-metrics.timer mcgtool-monitor.service
 
 %description
 A replacement for the mlx4_core driver whose multicast group table can be sized
@@ -75,8 +77,18 @@ install -Dp rpm/kernel-install %{buildroot}%{_prefix}/lib/kernel/install.d/45-%{
 %check
 build/mcgtool --version
 
-# On an upgrade the old version must leave DKMS while its files are still there.
+%post -n mcgtool
+# The units stay disabled unless a preset says otherwise. Debian's rpmbuild lacks these macros.
+%{?systemd_post:%systemd_post %{units}}
+
+%preun -n mcgtool
+%{?systemd_preun:%systemd_preun %{units}}
+
+%postun -n mcgtool
+%{?systemd_postun_with_restart:%systemd_postun_with_restart %{units}}
+
 %pre dkms
+# On an upgrade the old version must leave DKMS while its files are still there.
 if [ $1 -gt 1 ]; then
     %{_sbindir}/mlx4-mcg-dkms remove --no-initramfs || :
 fi
@@ -86,12 +98,12 @@ if [ $1 -eq 0 ]; then
     %{_sbindir}/mlx4-mcg-dkms remove || :
 fi
 
-# A kernel that cannot have the module keeps the stock driver, which is no failure.
 %posttrans dkms
+# A kernel that cannot have the module keeps the stock driver, which is no failure.
 %{_sbindir}/mlx4-mcg-dkms sync || :
 
-# A kernel's headers may arrive after its image.
 %transfiletriggerin dkms -- %{_usrsrc}/kernels
+# A kernel's headers may arrive after its image.
 %{_sbindir}/mlx4-mcg-dkms sync </dev/null || :
 
 %files -n mcgtool
@@ -99,9 +111,14 @@ fi
 %doc README.md
 %{_bindir}/mcgtool
 %{_mandir}/man8/mcgtool*.8*
+%{_prefix}/lib/systemd/system/mcgtool-*
+%{_datadir}/mcgtool/
 %dir %{_datadir}/bash-completion
 %dir %{_datadir}/bash-completion/completions
 %{_datadir}/bash-completion/completions/mcgtool
+%dir %{_prefix}/lib/dracut
+%dir %{_prefix}/lib/dracut/dracut.conf.d
+%{_prefix}/lib/dracut/dracut.conf.d/50-%{name}.conf
 
 %files dkms
 %license LICENSE
