@@ -8,6 +8,9 @@ guest-files:
 	$(Q)selftests/vm/setup/fetch-guest-packages $(CACHE)
 	$(Q)selftests/vm/setup/fetch-qemu $(CACHE)
 
+$(CACHE)/promtool:
+	$(Q)selftests/vm/setup/fetch-promtool $(CACHE)
+
 demo: ## all set-up, then fill a group at each size in a guest
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) KERNELS=6.1 guest-modules guest-files programs
@@ -41,17 +44,17 @@ test-files: guest-modules guest-files programs kselftests $(BUILD)/compare/membe
 
 test: ## all set-up, then the unit tests and the kselftests: [KERNELS=6.1] [TESTS='size cache']
 	$(call need,$(test_packages))
-	$(Q)$(MAKE) test-files $(unit_tests)
+	$(Q)$(MAKE) test-files $(unit_tests) $(CACHE)/promtool
 	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) $(TESTS)
 
 test-kernels: ## the module's kselftests on every kernel in selftests/vm/kernels: [TESTS='size cache']
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) KERNELS='$(all_kernels)' test-files
-	$(Q)selftests/run-tests $(all_kernels:%=--kernel %) $(or $(TESTS),module)
+	$(Q)selftests/run-tests $(all_kernels:%=--kernel %) $(or $(TESTS),module refusals vf_limits dmfs)
 
-SEEDS ?= 1-20
+SEEDS ?= 1-20,101-103,201-203
 STEPS ?= 300
-test-compare: ## the same random administration on the stock driver and ours: [SEEDS=1-20] [STEPS=300] [MODULE=FILE]
+test-compare: ## the same random administration on the stock driver and ours: [SEEDS=1-20,101,201] [STEPS=300] [MODULE=FILE]
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) guest-modules guest-files $(BUILD)/cx3emu $(BUILD)/compare/members
 	$(Q)selftests/compare/judge $(KERNELS:%=--kernel %) --seeds $(SEEDS) --steps $(STEPS) \
@@ -68,7 +71,8 @@ $(CACHE)/linux-debug/release: selftests/vm/debug.config | $(CACHE)/linux-6.12/re
 $(BUILD)/stamp/module-debug $(BUILD)/stamp/test-module-debug: guest_kbuild =
 
 # The tests of the module. The rest test mcgtool, and need a larger kernel.
-debug_tests := cache defects devlink faults kdump limits netlink promisc size spill story debug
+debug_tests := cache defects devlink faults kdump limits netlink promisc size spill story \
+	refusals vf_limits dmfs debug
 test-debug: ## the kselftests, failed allocations and races under KASAN and lockdep: [TESTS=debug]
 	$(call need,$(guest_packages) gcc flex bison bc libelf-dev)
 	$(Q)$(MAKE) KERNELS=debug test-files
@@ -93,12 +97,13 @@ $(CACHE)/install-root-%.tar:
 	$(Q)$(as_root) selftests/install/make-root $* $@ >$(BUILD)/install-root.log 2>&1 || \
 		{ tail -n 30 $(BUILD)/install-root.log >&2; exit 1; }
 
-test-install: ## install, upgrade and remove the packages in a throw-away root, and boot it each time
+test-install: ## install, upgrade and remove the packages in a throw-away root, and boot it: [KEEP_ROOT=DIR] [CASES=REGEX]
 	$(call need,$(guest_packages) $(deb_packages) $(rpm_packages) debootstrap ovmf lintian)
-	$(Q)$(MAKE) deb-files rpm-files guest-files $(BUILD)/cx3emu $(install_root)
+	$(Q)$(MAKE) deb-files rpm-files guest-files $(BUILD)/cx3emu $(CACHE)/promtool $(install_root)
 	$(Q)lintian --fail-on error,warning $(BUILD)/*.deb
 	$(Q)$(MAKE) deb-files VERSION=$(VERSION).1 DEB_BUILD=all DEB_OUT=$(BUILD)/upgrade
-	$(Q)$(as_root) selftests/install/run $(install_root) $(BUILD) $(BUILD)/upgrade
+	$(Q)$(as_root) env KEEP_ROOT="$$KEEP_ROOT" CASES="$$CASES" \
+		selftests/install/run $(install_root) $(BUILD) $(BUILD)/upgrade
 
 test-probe: ## fail each firmware command of the probe in turn: [KERNELS=6.1]
 	$(call need,$(guest_packages))
@@ -108,13 +113,18 @@ test-probe: ## fail each firmware command of the probe in turn: [KERNELS=6.1]
 probe-%:
 	$(Q)selftests/vm/run --kernel $* --append slub_debug=FZPU,kmalloc-* --timeout 7200 -- selftests/probe-failures
 
-soak: ## 200000 operations under injected faults and 100 loads, on each kernel
+SOAKS ?= table sriov
+soak: ## injected faults, 100 loads and hostile VFs, on each kernel: [SOAKS=table|sriov]
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) test-files
-	$(Q)$(MAKE) $(KERNELS:%=soak-%)
+	$(Q)$(MAKE) $(foreach soak,$(SOAKS),$(KERNELS:%=soak-$(soak)-%))
 
-soak-%:
-	$(Q)selftests/vm/run --kernel $* --cpus 2 --append slub_debug=FZP --timeout 7200 -- selftests/soak
+soak_guest = selftests/vm/run --kernel $* --append slub_debug=FZP --timeout 7200
+soak-table-%:
+	$(Q)$(soak_guest) --cpus 2 -- selftests/soak
+
+soak-sriov-%:
+	$(Q)$(soak_guest) --card vfs=2 -- selftests/soak sriov
 
 # Benchmarks' helper programs use mcgtool's library.
 bench_programs := $(patsubst selftests/%.cpp,$(BUILD)/%,$(wildcard selftests/bench/*.cpp))

@@ -1,12 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # What a join or leave costs through verbs: the stock driver and ours, in turns in one guest.
-[ -d /run/guest ] || exec selftests/vm/run --kernel "${KERNEL:-6.1}" --timeout 3000 -- "$0"
+# MODES=table or MODES=dmfs measures just one of the two.
+[ -d /run/guest ] || exec selftests/vm/run --kernel "${KERNEL:-6.1}" --timeout 3000 -- "$0" "${MODES:-table dmfs}"
 # shellcheck source=selftests/lib/all.sh
 . selftests/lib/all.sh
 set -e
 find_cards
 results=$(mktemp)
+
+steering_commands() {
+	cx3ctl 0 counters | awk '$1 ~ /^cmd\..*(MCG|MGID_HASH|FLOW_STEERING)/ { sum += $2 } END { print sum }'
+}
 
 # measure LABEL DRIVER GROUPS [OPTION...]
 measure() {
@@ -14,36 +19,63 @@ measure() {
 	unload_driver
 	use-driver "$2"
 	load_driver "${@:4}"
-	coproc "$MCG_BUILD/bench/join_rate" "${dev[0]}" "$3" 1
+	coproc "$MCG_BUILD/bench/join_rate" "${dev[0]}" "$3" $(((3999 + $3) / $3))
 	read -r <&"${COPROC[0]}"
-	before=$(table_commands)
+	before=$(steering_commands)
 	echo >&"${COPROC[1]}"
 	read -r operations nanoseconds <&"${COPROC[0]}"
-	echo "$1:$3:$operations:$nanoseconds:$(($(table_commands) - before))" >>"$results"
+	echo "$1:$3:$operations:$nanoseconds:$(($(steering_commands) - before))" >>"$results"
 	input=${COPROC[1]}
 	exec {input}>&-
 	wait
 }
 
-for _ in 1 2 3 4 5; do
-	measure stock stock 4000
-	measure ours ours 4000
-	measure "ours, mcg_cache=1" ours 4000 mcg_cache=1
-done
-measure "ours, mcg_cache=1 log_num_mcg=16" ours 40000 mcg_cache=1 log_num_mcg=16
+# median_and_range: of the numbers on standard input.
+median_and_range() {
+	sort -g | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)], all[1], all[NR] }'
+}
+
+# report LABEL...: the median run of each. The machine's own speed drifts by more than the drivers
+# differ, so each run is set against the stock driver's run that came last before it.
+report() {
+	local label runs groups commands microseconds speed slowest fastest
+	for label; do
+		runs=$(awk -F: -v label="$label" '
+			$1 ~ /^stock/ { stock = $4 / $3 }
+			$1 == label { print $2, $5 / $3, $4 / $3 / 1000, stock / ($4 / $3) }' "$results")
+		read -r groups commands _ <<<"$runs"
+		read -r microseconds _ < <(cut -d' ' -f3 <<<"$runs" | median_and_range)
+		read -r speed slowest fastest < <(cut -d' ' -f4 <<<"$runs" | median_and_range)
+		printf '%-33s %6d %5d %12.2f %8.0f %8.2f  %.2f to %.2f\n' "$label" "$groups" \
+			"$(wc -l <<<"$runs")" "$commands" "$microseconds" "$speed" "$slowest" "$fastest"
+	done
+}
+
+measure_table() {
+	for _ in 1 2 3 4 5; do
+		measure stock stock 4000
+		measure ours ours 4000
+		measure "ours, mcg_cache=1" ours 4000 mcg_cache=1
+	done
+	measure "ours, mcg_cache=1 log_num_mcg=16" ours 40000 mcg_cache=1 log_num_mcg=16
+	report stock ours "ours, mcg_cache=1" "ours, mcg_cache=1 log_num_mcg=16"
+}
+
+measure_dmfs() {
+	local groups driver
+	cx3ctl 0 set dmfs=1
+	for groups in 1000 10000; do
+		for _ in {1..9}; do
+			for driver in stock ours; do
+				measure "$driver, DMFS, $groups rules" $driver $groups $dmfs_option
+			done
+		done
+		report {stock,ours}", DMFS, $groups rules"
+	done
+}
 
 echo "Joining and leaving existing groups, on the emulated card (Linux $(uname -r))"
-sort -t: -k4,4n "$results" | awk -F: '
-	{ run[$1, ++runs[$1]] = $0 }
-	function median(label) { split(run[label, int((runs[label] + 1) / 2)], field) }
-	function row(label) {
-		median(label)
-		printf "%-33s %6d %5d %12.2f %8.0f %8.2f\n", label, field[2], runs[label],
-			field[5] / field[3], field[4] / field[3] / 1000, stock / (field[4] / field[3])
-	}
-	END {
-		printf "%-33s %6s %5s %12s %8s %8s\n", "driver", "groups", "runs", "commands/op", "us/op", "speed"
-		median("stock")
-		stock = field[4] / field[3]
-		row("stock"); row("ours"); row("ours, mcg_cache=1"); row("ours, mcg_cache=1 log_num_mcg=16")
-	}'
+printf '%-33s %6s %5s %12s %8s %8s  %s\n' driver groups runs commands/op us/op speed range
+for mode in $1; do
+	"measure_$mode"
+done

@@ -192,8 +192,42 @@ at_a_request() {
 	each_allocation get_table ask table
 }
 
+# The rule is in force either way, and the driver says if it has no record of it.
+add_a_rule() {
+	local rules summary
+	run_armed ethtool -N "${netdev[0]}" flow-type udp4 dst-port $((5000 + nth)) action 0 loc 1
+	expect_status 0
+	rules=$(cx3ctl 0 rules | wc -l) summary=$(table_summary)
+	if injected; then
+		expect_words "$summary" missed=1 memberships=$((rules - 1))
+	fi
+	ethtool -N "${netdev[0]}" delete 1
+	expect_recorded
+}
+
+at_a_rule() {
+	card_set dmfs=1
+	load_ethernet $dmfs_option
+	taints_driver
+	connect 0
+	each_allocation mcg_watch_attach add_a_rule
+}
+
+probe_in_dmfs() {
+	echo "${pci[0]}" >$pci_driver/unbind
+	write_armed $pci_driver/bind "${pci[0]}"
+	expect_eq "the probe's status" "$status" 0
+}
+
+at_probe_in_dmfs() {
+	card_set dmfs=1
+	core_only $dmfs_option
+	each_allocation mcg_lifecycle_start_flows probe_in_dmfs
+}
+
 exec 3>&1
 run_cases "at_probe mcg_lifecycle_bind" "at_probe mcg_lifecycle_start_table" \
 	"at_probe mcg_sizing_map_table" at_load \
 	"at_change mcg_attach join_and_leave" "at_change mcg_detach leave" \
-	"at_change mcg_promisc_set listen" at_a_spill at_an_event at_a_request
+	"at_change mcg_promisc_set listen" at_a_spill at_an_event at_a_request \
+	at_a_rule at_probe_in_dmfs

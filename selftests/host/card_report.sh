@@ -6,8 +6,9 @@
 . "$(dirname "$0")/../lib/all.sh"
 cd "$(dirname "$0")/../.." || exit
 
-in_guest || exec selftests/vm/run --kernel "${KERNEL:-6.1}" --card max_qp_per_mcg=512 -- \
-	env CASES="${CASES:-}" selftests/host/card_report.sh
+# A small table fills quickly. The report's reloads ignore modprobe.d, but not the kernel's arguments.
+in_guest || exec selftests/vm/run --kernel "${KERNEL:-6.1}" --card max_qp_per_mcg=512 \
+	--append mlx4_core.log_num_mcg=8 -- env CASES="${CASES:-}" selftests/host/card_report.sh
 
 settings() {
 	grep -r . /etc/modprobe.d /sys/module/mlx4_core/parameters
@@ -40,7 +41,7 @@ changes_nothing_unasked() {
 # On Ethernet, where a reload leaves the port down.
 measures_each_size_if_allowed() {
 	local before qps
-	echo 'options mlx4_core log_mcg_size=9 log_num_mcg=8' >/etc/modprobe.d/site.conf
+	echo 'options mlx4_core log_mcg_size=9' >/etc/modprobe.d/site.conf
 	defer rm /etc/modprobe.d/site.conf
 	load_ethernet
 	await_links

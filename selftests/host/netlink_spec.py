@@ -31,8 +31,10 @@ def main() -> None:
         check_enum(each["name"],
                    {constant(each["name-prefix"], entry): 1 << n if each["type"] == "flags" else n
                     for n, entry in enumerate(each["entries"])}, [])
-    attributes, operations = spec["attribute-sets"][0], spec["operations"]
+    attributes, match = spec["attribute-sets"][:2]
+    operations = spec["operations"]
     for name, prefix, items in (("attr", attributes["name-prefix"], attributes["attributes"]),
+                                ("match-attr", match["name-prefix"], match["attributes"]),
                                 ("cmd", operations["name-prefix"], operations["list"])):
         count = ["__MLX4_MCG_A_COUNT"] if name == "attr" else []
         check_enum(name, {constant(prefix, item["name"]): n for n, item in enumerate(items, 1)},

@@ -17,11 +17,13 @@ refused_of() {
 what_the_module_takes_passes() {
 	expect_eq refused "$(refused_of 'options mlx4_core log_num_mcg=17 log_num_mcg=010 log_mcg_size=0xb' \
 		'options mlx4_core log_mcg_size="8" mcg_cache mcg_cache=off mcg_unknown=x num_vfs=4,4,0 *' \
+		'options mlx4_core mcg_per_card=0000:01:00.0/log_mcg_size=99,anything' \
 		'# options mlx4_core log_num_mcg=20' 'options mlx4_en log_num_mcg=20')" ""
 }
 
 what_it_refuses_is_named() {
-	local bad=(log_num_mcg={20,7,08,-13,,1+12} log-num-mcg=18 log_mcg_size{=12,} mcg_cache=2)
+	local bad=(log_num_mcg={20,7,08,-13,,1+12} log-num-mcg=18 log_mcg_size{=12,} mcg_cache=2
+		mcg_per_card{,="$(printf %01025d 0)"})
 	expect_eq refused "$(refused_of "options mlx4-core debug_level=1 ${bad[*]}")" "${bad[*]}"
 }
 

@@ -7,15 +7,9 @@
 
 start_flows() {
 	card_set dmfs=1
-	CARDS=2 load_ethernet log_num_mgm_entry_size=-1
+	CARDS=2 load_ethernet $dmfs_option
 	connect 0 1
 	wait_for answers "${address[0]}"
-}
-
-# add_rule LOCATION ARG...: until the case ends.
-add_rule() {
-	ethtool -N "${netdev[0]}" flow-type "${@:2}" loc "$1"
-	defer ethtool -N "${netdev[0]}" delete "$1"
 }
 
 # Only a rule sends a frame to the second ring.
@@ -43,6 +37,7 @@ a_port_selects_a_ring() {
 	add_rule 2 tcp4 src-ip "${address[1]}" dst-port 6000 action 1
 	expect_steered 1 "udp/${address[0]}/"{6000,5001} "tcp/${address[0]}/"{5000,6000}
 	expect_steered 1 "udp/${address[0]}/5000"
+	expect_rule "tcp from ${address[1]} to port 6000" "[mlx4_en]"
 }
 
 a_vlan_selects_a_ring() {
@@ -73,14 +68,11 @@ default_rules_catch_the_rest() {
 	expect_reachable hub
 }
 
-has_verbs_rule() {
-	[[ $(cx3ctl 0 rules) == *dst_mac=020000000063* ]]
-}
-
 raw_ethernet_bw_receives() {
 	local own=02:00:00:00:00:63 peer=02:00:00:00:00:64
 	start_server 0 raw_ethernet_bw -d "${dev[0]}" --server -F -n 50 -s 200 -B $own -E $peer
-	await_server has_verbs_rule
+	await_server card_has_rule dst_mac=020000000063
+	expect_rule $own "raw_ethernet_bw["
 	expect_client nsenter --net=/run/netns/card1 raw_ethernet_bw -d "${dev[1]}" --client -F -D 4 -s 200 -B $peer -E $own
 	expect_server_success
 }

@@ -45,6 +45,14 @@ flows_pass_with_dmfs() {
 	load_ethernet log_num_mgm_entry_size=-1
 	connect 0
 	expect_suite_passes 1 test_flow
+
+	# That test's rule, held for long enough to be listed.
+	PYTHONPATH=$scratch:$scratch/tests spawn /usr/bin/python3 -c "import signal, tests.test_flow as suite
+owner = suite.FlowRes('${dev[0]}', 1, 0)
+flow = owner.create_flow([owner.create_eth_spec()])
+signal.pause()"
+	wait_for card_has_rule dst_mac=0150561920a7
+	expect_rule 01:50:56:19:20:a7 "python3[$spawned]"
 }
 
 run_cases passes_on_infiniband passes_on_ethernet flows_pass_with_dmfs

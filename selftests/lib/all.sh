@@ -22,3 +22,5 @@ lib_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 . "$lib_dir/ethernet.sh"
 # shellcheck source=selftests/lib/functions.sh
 . "$lib_dir/functions.sh"
+# shellcheck source=selftests/lib/flows.sh
+. "$lib_dir/flows.sh"

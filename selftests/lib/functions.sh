@@ -42,6 +42,66 @@ load_with_vfs() {
 	PATIENCE=600 wait_for have_vfs $((${3//,/+}))
 }
 
+vfs_are_up() {
+	local steering=("/sys/bus/pci/devices/${pci[0]}"/virtfn*/mcg/steering_mode)
+	[ "$(cat "${steering[@]}" 2>/dev/null | grep -cv unknown)" = "$1" ]
+}
+
+# load_functions VFS [OPTION...]: mlx4_core alone, for the test module to drive.
+load_functions() {
+	need_emulator
+	offer_cards
+	unload_driver
+	keep_core_alone
+	modprobe mlx4_core num_vfs="$1" probe_vf="$1" "${@:2}"
+	PATIENCE=600 wait_for vfs_are_up "$1"
+	find_vfs
+	load_test_module
+}
+
+# reserve_qps CARD COUNT: they begin at ${qpn[CARD]}.
+reserve_qps() {
+	ON=$1 drive reserve qps "$2" 0
+	expect_eq "the error of a reservation" "${result#* }" 0
+	qpn[$1]=${result% *}
+}
+
+# function_row CARD: what the host knows of it, as NAME=VALUE words.
+function_row() {
+	"$client" functions "${pci[0]}" | grep "^function=$(($1 ? $1 - first_vf + 1 : 0)) "
+}
+
+# expect_holdings "GROUPS/MEMBERSHIPS ...": of the host and of each VF.
+expect_holdings() {
+	expect_eq "groups and memberships" "$("$client" functions "${pci[0]}" |
+		sed -E 's/.* groups=([0-9]+) memberships=([0-9]+) .*/\1\/\2/' | xargs)" "$1"
+}
+
+holds_nothing() {
+	[[ $(function_row "$1") == *" groups=0 memberships=0 "* ]]
+}
+
+# kill_function VF: resets it, and waits until its driver has started again.
+kill_function() {
+	mark_log
+	reset_function "$1"
+	wait_for holds_nothing "$1"
+	PATIENCE=600 wait_for logged "${pci[$1]}: mlx4_restart_one was ended, ret=0"
+}
+
+has_joined_since() {
+	[ "$(word attaches "$(table_summary)")" -gt "$1" ]
+}
+
+# kill_function_under_load VF SEED: it dies in the middle of a stream of commands.
+kill_function_under_load() {
+	local before
+	before=$(word attaches "$(table_summary)")
+	spawn eval "echo '${pci[$1]} garbage commands $2 1000000 ${qpn[$1]} 64' >$test_module"
+	wait_for has_joined_since "$before"
+	kill_function "$1"
+}
+
 # reset_function VF: a function-level reset, as when a virtual machine dies.
 reset_function() {
 	echo 1 >"/sys/bus/pci/devices/${pci[$1]}/reset"

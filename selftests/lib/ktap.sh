@@ -135,6 +135,7 @@ run_cases() {
 			failed=1
 		fi
 		rm -rf "$scratch"
+		[[ $failed == 0 || -z ${cases_are_chained:-} ]] || { echo "Bail out! The rest build on that case."; break; }
 	done
 	[ $failed = 0 ] || return $KSFT_FAIL
 	[ $skipped -lt $number ] || [ $number = 0 ] || return $KSFT_SKIP

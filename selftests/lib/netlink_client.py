@@ -9,6 +9,9 @@ The numbers are written out, so renumbering the contract fails the tests.
   groups PCI             a line per group, as 'cx3ctl table' prints it
   group-details PCI      a line of NAME=VALUE words per group
   waiting PCI            the same for each join that has no slot
+  functions PCI          the same for the host and each VF
+  refusals PCI           the same for each of the last refusals
+  rules PCI              in DMFS, a line "PORT PRIORITY QPN FIELD..." for each rule
   paused-dump PCI FILE LINE   writes LINE to FILE after the first page
   keep-dumping PCI FILE       dumps without end, and creates FILE whenever it finds a group
   events                 'listening', then a line of words per event
@@ -21,8 +24,9 @@ import socket
 import struct
 import sys
 
-GET_TABLE, GET_GROUPS, GET_WAITING = 1, 2, 6
-EVENTS = {3: "group_full", 4: "table_full", 5: "high_water"}
+GET_TABLE, GET_GROUPS = 1, 2
+LISTS = {"waiting": 6, "functions": 7, "refusals": 8}
+EVENTS = {3: "group_full", 4: "table_full", 5: "high_water", 9: "vf_limit"}
 DEVICE = 2
 NAMES = """- pad device asked_log_size asked_log_num steering entry_size qps_per_group entries
     icm_bytes max_qps_per_group max_groups limited_by heads heads_used overflow overflow_used
@@ -30,7 +34,12 @@ NAMES = """- pad device asked_log_size asked_log_num steering entry_size qps_per
     refused_corrupt cache_state cache_bytes cache_hits cache_misses cache_checks cache_mismatches
     index gid protocol port unicast member_count members qpn scope used capacity
     state spilled deaf ethernet_port macs macs_max vlans vlans_max multicast_listeners
-    unicast_listeners filter_bypassed""".split()
+    unicast_listeners filter_bypassed function member_functions vfs vf_groups vf_qps host_reserve
+    refused_vf_groups refused_vf_qps refused_host_reserve ports groups memberships refused
+    promisc_denied cause time pid comm match member_priorities inferred missed""".split()
+MATCH_NAMES = """- rule_type dst_mac src_mac ether_type vlan gid dst_qpn ipv4 dst_ip src_ip tcp udp
+    dst_port src_port vxlan vni more""".split()
+ARRAYS = {"members": "I", "member_functions": "B", "member_priorities": "H"}
 REQUEST, ACK, DUMP_INTR, DUMP = 0x1, 0x4, 0x10, 0x300
 NLMSG_ERROR, NLMSG_DONE = 2, 3
 NETLINK_GENERIC, SOL_NETLINK, ADD_MEMBERSHIP = 16, 270, 1
@@ -54,14 +63,24 @@ def number(value: bytes) -> int:
     return int.from_bytes(value, sys.byteorder)
 
 
+def match_field(kind: int, payload: bytes) -> str:
+    name, half = MATCH_NAMES[kind], len(payload) // 2
+    if name == "rule_type":
+        return f"{name}={number(payload)}"
+    value, mask = payload[:half], payload[half:]
+    return name + (f"={value.hex()}" if value else "") + (f"/{mask.hex()}" if mask.strip(b"\xff") else "")
+
+
 def decode(message: bytes) -> dict[str, str]:
     def text(name: str, value: bytes) -> str:
-        if name == "device":
+        if name in ("device", "comm"):
             return value.rstrip(b"\0").decode()
         if name == "gid":
             return value.hex()
-        if name == "members":
-            return ",".join(str(qpn) for (qpn,) in struct.iter_unpack("I", value))
+        if name in ARRAYS:
+            return ",".join(str(each) for (each,) in struct.iter_unpack(ARRAYS[name], value))
+        if name == "match":
+            return ",".join(match_field(*field) for field in split_attributes(value))
         return str(number(value)) if value else "yes"
 
     found: dict[str, str] = {}
@@ -146,7 +165,7 @@ def send_malformed(client: Client, device: bytes) -> None:
         command, dump, place, value = (state >> 32).to_bytes(4, "little")
         garbled = bytearray(device)
         garbled[place % len(garbled)] = value
-        client.outcome(command % 8, DUMP * (dump & 1), bytes(garbled))
+        client.outcome(command % 11, DUMP * (dump & 1), bytes(garbled))
     print("after", client.outcome(GET_TABLE, 0, device))
 
 
@@ -162,9 +181,14 @@ def main(request: str, name: str = "", file: str = "", line: str = "") -> None:
             print(group["index"], group["gid"], group["protocol"], group["members"])
     elif request == "group-details":
         print(*map(words, client.ask(GET_GROUPS, DUMP, device)), sep="\n")
-    elif request == "waiting":
-        for join in client.ask(GET_WAITING, DUMP, device):
-            print(words(join))
+    elif request in LISTS:
+        for item in client.ask(LISTS[request], DUMP, device):
+            print(words(item))
+    elif request == "rules":
+        for group in map(decode, client.ask(GET_GROUPS, DUMP, device)):
+            plain = f"dst_mac={group['gid'][20:]}" if group["protocol"] == "1" else f"gid={group['gid']}"
+            for qpn, priority in zip(group["members"].split(","), group["member_priorities"].split(",")):
+                print(group.get("port", 0), priority, qpn, *group.get("match", plain).split(","))
     elif request == "paused-dump":
         client.send(GET_GROUPS, DUMP, device)
         pages = 1

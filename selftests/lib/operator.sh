@@ -4,9 +4,9 @@
 
 settings_file=/etc/modprobe.d/mlx4-mcg.conf
 
-# hold ADDRESS QPS: $holder keeps that many QPs in the group until the case ends.
+# hold ADDRESS QPS [CARD]: $holder keeps that many QPs in the group until the case ends.
 hold() {
-	spawn mcgtool attach "${dev[0]}" --group "$1" --qps "$2" --force --hold 600 >"$scratch/$1" 2>&1
+	spawn mcgtool attach "${dev[${3:-0}]}" --group "$1" --qps "$2" --force --hold 600 >"$scratch/$1" 2>&1
 	holder=$spawned
 	wait_for holds_text "$scratch/$1" holding
 }
@@ -26,4 +26,21 @@ expect_findings() {
 may_configure() {
 	need_guest
 	defer rm -f $settings_file
+}
+
+# Those that the last run ended with, one after another as a person would, whatever fails.
+run_printed_commands() {
+	local commands
+	commands=$(grep -E '^  (mcgtool|modprobe) ' <<<"$out") || fail "no command in:"$'\n'"$out"
+	run sh -c "$commands"
+}
+
+# expect_said PART: in the last run's output, however that was wrapped.
+expect_said() {
+	expect_contains "$(tr -s ' \n' ' ' <<<"$out $err")" "$1"
+}
+
+# Through a descriptor, since nobody may be unable to reach the build directory.
+mcgtool_as_nobody() {
+	setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/3 "$@" 3<"$(command -v mcgtool)"
 }

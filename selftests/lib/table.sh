@@ -5,6 +5,11 @@
 test_module=/sys/kernel/debug/mlx4_mcg_test
 client=$lib_dir/netlink_client.py
 
+client_as_nobody() {
+	# The interpreter, since nobody may be unable to reach the tests' directory.
+	setpriv --reuid=65534 --regid=65534 --clear-groups /usr/bin/python3 -IS - "$@" <"$client"
+}
+
 # expect_capacity QPS [CARD]: that many join one group and receive, and the next is refused.
 expect_capacity() {
 	expect_tool 0 attach "${dev[${2:-0}]}"
@@ -77,7 +82,7 @@ port_state() {
 waiting_joins() {
 	local joins
 	joins=$("$client" waiting "${pci[0]}") || fail "cannot list the waiting joins"
-	perl -lne '/gid=\w{24}(\w+) .*state=(\d) qpn=(\d+)/ and print hex($1), ":$3:", $2 == 1 ? "spilled" : "deaf"' \
+	perl -lne '/gid=\w{24}(\w+) .*qpn=(\d+) .*state=(\d)/ and print hex($1), ":$2:", $3 == 1 ? "spilled" : "deaf"' \
 		<<<"$joins" | sort -n | xargs
 }
 
@@ -86,10 +91,10 @@ load_test_module() {
 	[ -e $test_module ] || insmod "$MCG_BUILD/$(</proc/sys/kernel/osrelease)/test-module/mlx4_mcg_test.ko"
 }
 
-# drive WORD...: one line for the test module. Sets $result to "SUCCEEDED FIRST-ERROR".
+# [ON=CARD] drive WORD...: one line for the test module. Sets $result to "SUCCEEDED FIRST-ERROR".
 drive() {
 	load_test_module
-	echo "${pci[0]} $*" >$test_module
+	echo "${pci[${ON:-0}]} $*" >$test_module
 	read -r result <$test_module
 }
 
@@ -110,6 +115,10 @@ fresh_table() {
 core_only() {
 	fresh_table "$@"
 	rmmod mlx4_ib
+	keep_core_alone
+}
+
+keep_core_alone() {
 	# Not a blacklist, which 6.1's driver gets round by asking for them by name.
 	printf 'install %s /bin/true\n' mlx4_ib mlx4_en >/etc/modprobe.d/core-only.conf
 	defer rm /etc/modprobe.d/core-only.conf

@@ -46,6 +46,20 @@ two_cards_differ() {
 	expect_shape 2048 8192 0
 }
 
+each_card_has_its_size_from_its_first_probe() {
+	local CARDS=2 item bad=(log_mcg_size=12 log_num_mcg= later=1 "log_num_mcg=$(printf %040d 11)" "")
+	local items=("${pci[0]}/log_mcg_size="{11,9} "" "${pci[1]}0/log_mcg_size=11" "${pci[1]}/log_num_mcg=10"
+		"${bad[@]/#/${pci[1]}/}")
+	load_driver log_mcg_size=8 mcg_per_card="$(IFS=, && echo "${items[*]}")"
+	expect_shape 512 8192 0
+	expect_shape 256 1024 1
+	expect_eq "tables that were made" "$(kernel_log | grep -c ': MCG table: ')" 2
+	expect_eq "the value shown" "$(shown_param log_mcg_size)" 9
+	for item in "${bad[@]}"; do
+		logged "${pci[1]}: ignoring mcg_per_card item '${pci[1]}/$item'"
+	done
+}
+
 bad_values_are_refused() {
 	local value
 	have_driver
@@ -88,5 +102,5 @@ survives_repeated_loads() {
 	[ ! -e "/sys/bus/pci/devices/${pci[0]}/mcg" ] || fail "the files outlived the driver"
 }
 
-run_cases two_cards_differ bad_values_are_refused a_plain_reload_asks_for_nothing \
-	resources_show_occupancy survives_repeated_loads
+run_cases two_cards_differ each_card_has_its_size_from_its_first_probe bad_values_are_refused \
+	a_plain_reload_asks_for_nothing resources_show_occupancy survives_repeated_loads

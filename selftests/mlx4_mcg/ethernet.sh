@@ -101,9 +101,12 @@ a_restart_turns_it_off_anew() {
 }
 
 a_failed_filter_is_left_open() {
+	await_groups 0
 	wait_for filter_is on
-	# The first command turns it off, and the third is one of its addresses.
-	cx3ctl 0 set fail_cmd=SET_MCAST_FLTR:3
+	# The first command turns it off, and the third is one of its addresses. mlx4_en may send
+	# its list more than once.
+	cx3ctl 0 set fail_cmd=SET_MCAST_FLTR:3:1000
+	defer cx3ctl 0 set fail_cmd=SET_MCAST_FLTR:0
 	listen join 0 1
 	await_groups 1
 	filter_is off

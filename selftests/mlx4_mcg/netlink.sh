@@ -5,11 +5,6 @@
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
 
-as_nobody() {
-	# The interpreter, since nobody may be unable to reach the tests' directory.
-	setpriv --reuid=65534 --regid=65534 --clear-groups /usr/bin/python3 -IS - "$@" <"$client"
-}
-
 counters_events_and_traces() {
 	local tracing=/sys/kernel/tracing group=ff0e0000000000000000000000000001 events
 	card_set hash=1
@@ -34,10 +29,10 @@ counters_events_and_traces() {
 	wait_for grep -q "table_full.*0083 " "$scratch/events"
 	events=$(sed "1d; s/ device=${pci[0]} / /; s/ protocol=0 port=2 / /" "$scratch/events")
 	expect_eq events "$events" "high_water gid=$group qpn=150 scope=0 used=51 capacity=56
-group_full gid=$group qpn=156 scope=0 used=56 capacity=56
+group_full gid=$group qpn=156 cause=0 scope=0 used=56 capacity=56
 high_water gid=${group%01}75 qpn=100 scope=1 used=116 capacity=128
-table_full gid=${group%01}82 qpn=100 scope=1 used=128 capacity=128
-table_full gid=${group%01}83 qpn=100 scope=1 used=128 capacity=128"
+table_full gid=${group%01}82 qpn=100 cause=1 scope=1 used=128 capacity=128
+table_full gid=${group%01}83 qpn=100 cause=1 scope=1 used=128 capacity=128"
 
 	run cat $tracing/trace
 	expect_contains "$out" "mlx4_mcg_attach: device=${pci[0]} gid=ff0e::1 qpn=155 protocol=0 port=2 index="
@@ -62,10 +57,10 @@ dumps() {
 	expect_contains "$details" "00000002 protocol=0 member_count=2 members=100,101"
 	expect_contains "$details" "00000003 protocol=1 port=1 unicast=yes member_count=1 members=100"
 
-	details=$(as_nobody group-details "${pci[0]}")
+	details=$(client_as_nobody group-details "${pci[0]}")
 	expect_contains "$details" "member_count=1016"
 	expect_lacks "$details" "members="
-	run as_nobody events
+	run client_as_nobody events
 	expect_eq "listening without CAP_NET_ADMIN" "$err" EPERM
 
 	# A join goes through while a dump waits for its reader, and marks the pass.

@@ -81,7 +81,7 @@ a_port_comes_up_on_a_full_table() {
 	on 1 ip neighbour flush all
 	run on 1 ping -c 1 -w 20 "${address[0]}"
 	expect_status 0
-	expect_contains "$("$client" waiting "${pci[0]}")" "unicast=yes state=1"
+	expect_words "$("$client" waiting "${pci[0]}" | grep unicast=yes)" state=1
 
 	ip link set dev "${netdev[0]}" down
 	expect_eq "what outlives the port" \

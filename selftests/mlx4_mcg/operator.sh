@@ -6,11 +6,6 @@
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
 
-# Through a descriptor, since nobody may be unable to reach the build directory.
-mcgtool_as_nobody() {
-	setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/3 "$@" 3<"$(command -v mcgtool)"
-}
-
 show_and_groups() {
 	have_driver log_mcg_size=8 log_num_mcg=8
 	drive attach ib 1 1 1 100 3
@@ -70,8 +65,8 @@ dmfs() {
 	card_set dmfs=1
 	load_driver log_mcg_size=11 log_num_mgm_entry_size=-1
 	run mcgtool -j show
-	expect_json '.devices[] | [.steering_mode, .num_qp_per_mcg, .groups_guaranteed, .occupancy]' \
-		'["DMFS",244,null,null]'
+	expect_json '.devices[] | [.steering_mode, .num_qp_per_mcg, .groups_guaranteed, .occupancy.heads, .occupancy.rules]' \
+		'["DMFS",244,null,null,0]'
 	expect_findings 1 dmfs-ignores-size
 }
 

@@ -72,10 +72,8 @@ ignored_in_dmfs() {
 
 	summary=$(table_summary)
 	expect_words "$summary" steering=2 qps_per_group=244 asked_log_size=11 limited_by=32
+	expect_words "$summary" groups=0 fullest_peak=244
 	expect_lacks "$summary" used=
-	expect_lacks "$summary" fullest
-	run "$client" groups "${pci[0]}"
-	expect_eq "a dump" "$err" ENOTSUP
 	run devlink dev param set "pci/${pci[0]}" name log_mcg_size value 9 cmode driverinit
 	expect_contains "$err" "In DMFS the firmware sizes the table"
 }

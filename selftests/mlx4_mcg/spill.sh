@@ -31,7 +31,7 @@ a_spilled_group_gets_the_next_entry() {
 	expect_state "" "1:100:spilled 2:100:spilled 3:100:spilled" 100
 	expect_words "$(table_summary)" spilled=3 deaf=0 refused_table_full=3
 	expect_contains "$(kernel_log)" "refused, now spilled; raise log_num_mcg"
-	wait_for holds_text "$scratch/events" "qpn=100 scope=1 used=128 capacity=128 state=1 spilled=3 deaf=0"
+	wait_for holds_text "$scratch/events" "qpn=100 cause=1 scope=1 used=128 capacity=128 state=1 spilled=3 deaf=0"
 	expect_drive "0 -12" attach ib 1 2000 1 900 1
 
 	expect_drive "1 0" detach eth 1 2 1 100 1

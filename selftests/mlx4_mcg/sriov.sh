@@ -11,6 +11,27 @@ ethernet_joins_every_function() {
 	CARDS=2 load_with_vfs eth 8,0,0 2,0,0
 	connect 0 1 2 3
 	expect_full_mesh 0 1 2 3
+	on_stock_driver || the_host_names_its_vfs
+}
+
+the_host_names_its_vfs() {
+	local own
+	start_monitor
+	echo 2 >/sys/module/mlx4_core/parameters/mcg_vf_qps
+	spawn_on 3 mcgtool attach "${dev[3]}" --group 239.1.2.3 --qps 3 --force --hold 600 >"$scratch/held" 2>&1
+	expect_event vf-limit '"vf":1' '"cause":"vf-qps"' '"used":2'
+	wait_for holds_text "$scratch/held" holding
+	expect_tool 0 groups --vf 1
+	own=$(json '[.groups[] | select(.address == "239.1.2.3") | .port, (.members[] | .vf, .process)]')
+	expect_eq "the VF's group" "$own" '[1,1,"mcgtool",1,"mcgtool"]'
+	expect_json '[.groups[] | select(.mac == "ff:ff:ff:ff:ff:ff") | .members[].vf] | sort' '[null,0,1]'
+	expect_tool 0 groups "${dev[0]}" --vf 0 --group 239.1.2.3
+	expect_json .groups '[]'
+	expect_tool 0 show
+	expect_json '[(.devices[] | select(.virtual_function) | .groups_advertised), (.devices[] | select(.functions != [])
+		| (.functions | length), .functions[2].refused, .last_refusals[0].vf)]' '[null,null,9,1,1]'
+	expect_tool 0 plan "${dev[0]}" --groups 10
+	expect_fields vfs=8
 }
 
 ipoib_joins_every_function() {
@@ -42,6 +63,18 @@ a_reset_vf_leaves_nothing_behind() {
 	PATIENCE=120 wait_for logged "${pci[2]}: mlx4_restart_one was ended, ret=0"
 }
 
+a_reset_vf_leaves_no_rule_behind() {
+	card_set dmfs=1
+	load_with_vfs eth 1,0,0 1,0,0 $dmfs_option
+	connect 0 2
+	on 2 ip maddress add 01:00:5e:01:00:09 dev "${netdev[2]}"
+	wait_for card_has_rule dst_mac=01005e010009
+	expect_rule 01:00:5e:01:00:09 "VF 0"
+	reset_function 2
+	wait_for eval '! card_has_rule dst_mac=01005e010009'
+	on_stock_driver || expect_recorded
+}
+
 a_failed_channel_fails_the_probe() {
 	unload_driver
 	offer_cards
@@ -54,6 +87,7 @@ a_failed_channel_fails_the_probe() {
 	unload_driver
 }
 
-cases=(ethernet_joins_every_function ipoib_joins_every_function a_reset_vf_leaves_nothing_behind)
+cases=(ethernet_joins_every_function ipoib_joins_every_function a_reset_vf_leaves_nothing_behind
+	a_reset_vf_leaves_no_rule_behind)
 on_stock_driver || cases+=(a_failed_channel_fails_the_probe)
 run_cases "${cases[@]}"

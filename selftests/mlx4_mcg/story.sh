@@ -31,14 +31,14 @@ from_a_full_group_to_a_fixed_host() {
 	expect_eq "QPs before the reload" "$(mcg_file num_qp_per_mcg)" 56
 
 	stop "$holder"
-	sh -ec "$(grep '^ *modprobe ' <<<"$out")"
+	run_printed_commands
+	expect_status 0
 	wait_for have_verbs_devices
 	run mcgtool attach "${dev[0]}" --qps 100
 	expect_status 0
 	expect_findings 0 ""
 
-	expect_event driver-unloaded
-	expect_event driver-loaded
+	expect_event card-reloaded
 	drive attach ib 1 1 1 100 108
 	wait_for holds_text "$scratch/events" '"used":108,"capacity":120'
 	kill -TERM "$monitor"
@@ -54,10 +54,13 @@ the_setting_survives_a_fall_back_to_stock() {
 	expect_json '.devices[] | [.driver, .log_mcg_size, .num_qp_per_mcg, .icm_bytes, .occupancy]' \
 		'["stock",8,56,2097152,null]'
 
+	expect_tool 0 attach "${dev[0]}"
+	expect_findings 0 ""
+
 	start_monitor
 	expect_drive "56 -12" attach ib 1 1 1 100 57
 	expect_event group-full "\"pci\":\"${pci[0]}\"" '"gid":null'
-	expect_findings 1 "group-full unknown-option stock-driver-loaded"
+	expect_findings 1 group-full
 
 	run mcgtool groups
 	expect_status 0

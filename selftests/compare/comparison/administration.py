@@ -12,8 +12,7 @@ from dataclasses import dataclass
 
 BATCH = 25
 # Size 7 has 24 slots, and is the smallest that both drivers take.
-SLOTS = 24
-DRIVER_OPTIONS = "log_num_mgm_entry_size=7"
+SMALL_ENTRIES = "log_num_mgm_entry_size=7"
 
 Commands = list[str]
 
@@ -27,6 +26,18 @@ class Mode:
     launcher: tuple[str, ...]
     # The most groups in one step. Sockets and verbs each choose among four times as many.
     burst: int
+    options: str = SMALL_ENTRIES
+    slots: int = 24
+    # On card 0's first port.
+    vfs: int = 0
+
+    @property
+    def cards(self) -> tuple[str, str]:
+        return self.card + (f",vfs={self.vfs}" if self.vfs else ""), self.card
+
+    @property
+    def flow_steering(self) -> bool:
+        return "dmfs=1" in self.card
 
     @property
     def ethernet(self) -> bool:
@@ -38,10 +49,15 @@ SMALL_TABLE = Mode("small table", "port_type=eth,hash=48", ("--append", "elfcore
 TWO_RINGS = Mode("two rings", "port_type=eth,hash=16", ("--cpus", "2"), 16)
 INFINIBAND = Mode("InfiniBand", "hash=8", (), 4)
 MODES = [INFINIBAND, SMALL_TABLE, TWO_RINGS, SMALL_TABLE, TWO_RINGS]
+# The table is large, since in a full one ours keeps entries from the VFs on purpose.
+SRIOV = Mode("SR-IOV", "port_type=eth,hash=16", (), 12, f"{SMALL_ENTRIES} num_vfs=2,0,0 probe_vf=2,0,0", vfs=2)
+DMFS = Mode("DMFS", "port_type=eth,dmfs=1,max_flows=64", (), 30, "log_num_mgm_entry_size=-1", slots=244)
+MODES_BY_HUNDRED = [MODES, [SRIOV], [DMFS]]
 
 
 def mode_of(seed: int) -> Mode:
-    return MODES[seed % len(MODES)]
+    modes = MODES_BY_HUNDRED[seed // 100 % len(MODES_BY_HUNDRED)]
+    return modes[seed % len(modes)]
 
 
 class Administrator:
@@ -49,6 +65,8 @@ class Administrator:
         self.random = random.Random(seed)
         self.mode = mode_of(seed)
         self.ports = ["eth0", "eth1"] if self.mode.ethernet else ["ib0", "ib1"]
+        # Card 1 has eth2 and eth3.
+        self.ports += [f"eth{4 + vf}" for vf in range(self.mode.vfs)]
         # Each interface that we made, and those under it.
         self.lowers: dict[str, list[str]] = {}
         self.made = 0
@@ -59,6 +77,8 @@ class Administrator:
                       self.add_vlan: 2, self.add_macvlan: 2, self.add_bridge: 1, self.add_bond: 1}
         else:
             often |= {self.add_child: 3}
+        if self.mode.flow_steering:
+            often |= {self.change_rule: 4}
         self.weights: dict[Callable[[], Commands], float] = {
             kind: weight * self.random.choice([0.2, 1, 1, 3]) for kind, weight in often.items()}
 
@@ -66,7 +86,7 @@ class Administrator:
         return "02:" + self.random.randbytes(5).hex(":")
 
     def port(self) -> str:
-        return self.random.choices(self.ports, [3, 1])[0]
+        return self.random.choices(self.ports, [3, 1] + [3] * self.mode.vfs)[0]
 
     def netdev(self) -> str:
         return self.random.choice([self.port(), self.port(), *self.lowers])
@@ -110,8 +130,14 @@ class Administrator:
         port = self.ports.index(self.port()) + 1
         return self.random.choices([
             [f"verbs join {port} {self.groups()} 1"],
-            [f"verbs join {port} {self.random.randrange(4)} 1 {self.random.randint(SLOTS - 2, SLOTS + 2)}"],
+            [f"verbs join {port} {self.random.randrange(4)} 1 {self.mode.slots + self.random.randint(-2, 2)}"],
             [f"verbs leave {port} {self.groups()}"]], [3, 1, 4])[0]
+
+    def change_rule(self) -> Commands:
+        """No probe is UDP, so a rule only takes an entry."""
+        port, place = self.port(), self.random.randrange(12)
+        return [self.random.choice([f"ethtool -N {port} delete {place}", f"ethtool -N {port} flow-type udp4 "
+                                    f"dst-port {5000 + self.random.randrange(20)} action 0 loc {place}"])]
 
     def create(self, kind: str, lowers: list[str], suffix: str = "") -> str:
         self.made += 1
@@ -152,7 +178,7 @@ class Administrator:
 
     def add_bond(self) -> Commands:
         # With a fixed primary, the active port does not depend on which link came up first.
-        commands = self.add_master("bond", self.ports, "bond mode active-backup miimon 200")
+        commands = self.add_master("bond", self.ports[:2], "bond mode active-backup miimon 200")
         return [*commands, f"ip link set {self.master_of(self.ports[0])} type bond primary {self.ports[0]}"]
 
     def above(self, netdev: str) -> list[str]:
@@ -181,8 +207,13 @@ class Administrator:
         self.lowers = {}
         return [how, *(f"ip link delete {master}" for master in sorted(masters)), *self.ports_up()]
 
+    def reset_vf(self) -> Commands:
+        vf = self.random.randrange(self.mode.vfs)
+        port = self.ports[2 + vf]
+        return [*self.clear(port), f"reset {vf}", f"ip link set {port} up"]
+
     def upheavals(self) -> list[Callable[[], Commands]]:
-        kinds = [lambda: self.lose_netdevs("crash")]
+        kinds = [self.reset_vf] * 2 if self.mode.vfs else [lambda: self.lose_netdevs("crash")]
         if self.mode.ethernet:
             return [*kinds, lambda: self.lose_netdevs("reload mlx4_en"), lambda: ["reload mlx4_ib"]]
         return [*kinds, lambda: self.lose_netdevs("reload mlx4_ib")]

@@ -23,7 +23,7 @@ class GuestLost(Exception):
 
 def launcher(kernel: str, driver: str, mode: Mode) -> list[str]:
     return ["selftests/vm/run", "--kernel", kernel, "--driver", driver, *mode.launcher,
-            "--card", mode.card, "--card", mode.card, "--timeout", str(GUEST_SECONDS),
+            "--card", mode.cards[0], "--card", mode.cards[1], "--timeout", str(GUEST_SECONDS),
             "--", "selftests/compare/play"]
 
 

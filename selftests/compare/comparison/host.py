@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The guest's side: carries out one step after another. See ../play for the steps."""
 
+import glob
 import json
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,10 +15,14 @@ from contextlib import suppress
 from .coprocess import Coprocess, Ip
 from .probes import NET, EthernetProber, IpoibProber, Prober, Target, group_address, membership, read
 
-CARDS = ["0000:00:10.0", "0000:00:11.0"]
+FIRST_VF = 2
 PARTITIONS = [1, 2]
 PATIENCE = 120
 LOG_LINES = 40
+# Before the judge gives up on a step, what it waits for is shown.
+HUNG_SECONDS, BLOCKED_LINES = 240, 150
+# How the names of the driver's counts of what it holds end.
+HELD = ("_used", "spilled", "deaf", "_listeners", "memberships", "missed")
 # How long a probe that the stock driver heard may stay unheard, and how long any other may.
 EXPECTED_SECONDS, OTHER_ROUNDS = 40, 4
 SETTINGS = {
@@ -41,9 +47,16 @@ def wait_for(what: str, holds: Callable[[], object]) -> None:
         time.sleep(0.2)
 
 
+def functions() -> list[str]:
+    """The directories of the two cards, in the order of their slots, and then of card 0's VFs."""
+    cards = sorted(os.path.realpath(path) for path in glob.glob("/sys/bus/pci/drivers/mlx4_core/*:*")
+                   if not os.path.exists(f"{path}/physfn"))
+    return cards + sorted(os.path.realpath(path) for path in glob.glob(f"{cards[0]}/virtfn*"))
+
+
 def listing(card: int, kind: str) -> list[str]:
     with suppress(FileNotFoundError):
-        return sorted(os.listdir(f"/sys/bus/pci/devices/{CARDS[card]}/{kind}"))
+        return sorted(os.listdir(f"{functions()[card]}/{kind}"))
     return []
 
 
@@ -72,7 +85,8 @@ class Host:
                 file.write(str(value))
         self.ethernet = True
         self.ip = Ip()
-        self.members: Coprocess | None = None
+        # By function.
+        self.members: dict[int, Coprocess] = {}
         self.sender: Coprocess | None = None
         self.manager: subprocess.Popen[bytes] | None = None
         self.sockets: dict[str, socket.socket] = {}
@@ -84,9 +98,9 @@ class Host:
         self.sockets, self.joined = {}, set()
 
     def forget_members(self) -> None:
-        for program in filter(None, (self.members, self.sender)):
+        for program in filter(None, (*self.members.values(), self.sender)):
             program.close()
-        self.members = self.sender = None
+        self.members, self.sender = {}, None
 
     def stop_manager(self) -> None:
         if self.manager:
@@ -104,12 +118,28 @@ class Host:
             env={**os.environ, "OSM_CACHE_DIR": "/run", "OSM_TMP_DIR": "/run"},
             stdout=subprocess.DEVNULL)
 
+    def name_netdevs(self, prefix: str) -> None:
+        """Those of card 0, card 1 and the VFs are numbered in that order, whichever came up first."""
+        netdevs = []
+        for card in range(len(functions())):
+            ports = 2 if card < FIRST_VF else 1
+            wait_for(f"the interfaces of function {card}", lambda: len(self.ports_of(card)) == ports)
+            netdevs += self.ports_of(card)
+        wrong = [(name, number) for number, name in enumerate(netdevs) if name != f"{prefix}{number}"]
+        for name, number in wrong:
+            output("ip", "link", "set", name, "name", f"new{number}")
+        for _, number in wrong:
+            output("ip", "link", "set", f"new{number}", "name", f"{prefix}{number}")
+
+    @staticmethod
+    def ports_of(card: int) -> list[str]:
+        names = [name for name in listing(card, "net") if "." not in name]
+        return sorted(names, key=lambda name: read(f"{NET}/{name}/dev_port"))
+
     def await_netdevs(self) -> None:
         """Card 0's are new, with the names that they had before, and card 1's may be."""
         prefix = "eth" if self.ethernet else "ib"
-        for card in (0, 1):
-            names = {f"{prefix}{2 * card}", f"{prefix}{2 * card + 1}"}
-            wait_for(f"{names} on card {card}", lambda: names <= set(listing(card, "net")))
+        self.name_netdevs(prefix)
         self.forget_sockets()
         self.ip.close()
         self.ip = Ip()
@@ -124,7 +154,7 @@ class Host:
         wait_for("the subnet", lambda: read(f"{NET}/ib2.{PARTITIONS[-1]}/carrier") == "1")
 
     def await_verbs(self) -> None:
-        wait_for("the verbs devices", lambda: listing(0, "infiniband") and listing(1, "infiniband"))
+        wait_for("the verbs devices", lambda: all(listing(card, "infiniband") for card in range(len(functions()))))
 
     def load(self, *options: str) -> Answer:
         self.forget_members()
@@ -133,7 +163,7 @@ class Host:
         if loaded:
             output("rmmod", *loaded)
         output(*(["insmod"] if options[0].endswith(".ko") else ["modprobe", "mlx4_core"]), *options)
-        self.ethernet = read(f"/sys/bus/pci/devices/{CARDS[0]}/mlx4_port1") == "eth"
+        self.ethernet = read(f"{functions()[0]}/mlx4_port1") == "eth"
         output("modprobe", "-a", "mlx4_ib", *(["mlx4_en"] if self.ethernet else ["ib_ipoib", "ib_umad"]))
         self.await_verbs()
         self.await_netdevs()
@@ -152,9 +182,15 @@ class Host:
         return {}
 
     def crash(self) -> Answer:
+        return self.recover_from("cx3ctl", "0", "fatal")
+
+    def reset(self, vf: str) -> Answer:
+        return self.recover_from("sh", "-c", 'echo 1 >"$0"/reset', functions()[FIRST_VF + int(vf)])
+
+    def recover_from(self, *command: str) -> Answer:
         log = os.open("/dev/kmsg", os.O_RDONLY)
         os.lseek(log, 0, os.SEEK_END)
-        output("cx3ctl", "0", "fatal")
+        output(*command)
         while b"mlx4_restart_one was ended" not in os.read(log, 8192):
             pass
         os.close(log)
@@ -175,24 +211,27 @@ class Host:
                 self.joined ^= {target}
         return {}
 
-    def verbs(self, verb: str, *numbers: str) -> Answer:
+    def verbs(self, verb: str, port: str, *numbers: str) -> Answer:
         # Otherwise chance would decide who gets the table's last entry.
         settle()
-        self.members = self.members or verbs_program(0)
+        card, port = (0, port) if int(port) <= 2 else (FIRST_VF + int(port) - 3, "1")
+        if card not in self.members:
+            self.members[card] = verbs_program(card)
         if verb == "join":
-            return {"joined": int(self.members.ask(" ".join([verb, *numbers, "-1"][:6])))}
-        failed = int(self.members.ask(" ".join([verb, *numbers])))
+            return {"joined": int(self.members[card].ask(" ".join([verb, port, *numbers, "-1"][:6])))}
+        failed = int(self.members[card].ask(" ".join([verb, port, *numbers])))
         return {"error": f"{failed} detaches failed"} if failed else {}
 
     def probe_members(self) -> set[str]:
         """On InfiniBand from the members' own port, since the subnet has not been told of them."""
-        groups = self.members.ask("groups").split() if self.members else []
-        if not self.members or not groups:
+        groups = [word for members in self.members.values() for word in members.ask("groups").split()]
+        if not groups:
             return set()
         self.sender = self.sender or verbs_program(1 if self.ethernet else 0)
         if complaint := self.sender.ask(f"send {int(self.ethernet)} {len(groups) // 2} {' '.join(groups)}"):
             raise RuntimeError(complaint)
-        return {f"verbs/{name}" for name in self.members.ask("heard").split()}
+        return {f"verbs/{card}:{name}" for card, members in self.members.items()
+                for name in members.ask("heard").split()}
 
     def probe(self, *names: str) -> Answer:
         settle()
@@ -227,9 +266,10 @@ class Host:
         for port in "12":
             left += [f"port {port} {line}" for line in output("cx3ctl", "0", "port", port).splitlines()
                      if line.startswith("default_") and not line.endswith(" none")]
-        if os.path.isdir(f"/sys/bus/pci/devices/{CARDS[0]}/mcg"):
-            left += [word for word in output(CLIENT, "table", CARDS[0]).split() if not word.endswith("=0")
-                     and word.partition("=")[0].endswith(("_used", "spilled", "deaf", "_listeners"))]
+        if os.path.isdir(f"{functions()[0]}/mcg"):
+            known = [output(CLIENT, request, os.path.basename(functions()[0])) for request in ("table", "functions")]
+            left += [word for word in " ".join(known).split()
+                     if not word.endswith("=0") and word.partition("=")[0].endswith(HELD)]
         return {"left": left}
 
     def log(self) -> Answer:
@@ -241,7 +281,7 @@ class Host:
         own: dict[str, Callable[..., Answer]] = {
             "load": self.load, "reload": self.reload, "crash": self.crash, "verbs": self.verbs,
             "sockets": self.change_sockets, "probe": self.probe, "leftovers": self.leftovers,
-            "log": self.log,
+            "log": self.log, "reset": self.reset,
         }
         if command in own:
             return own[command](*words)
@@ -252,12 +292,22 @@ class Host:
         return {"error": complaint} if complaint else {}
 
 
+def show_blocked_tasks() -> None:
+    with open("/proc/sysrq-trigger", "w") as trigger:
+        trigger.write("w")
+    print(*output("dmesg").splitlines()[-BLOCKED_LINES:], sep="\n", file=sys.stderr, flush=True)
+
+
 def main() -> int:
     host = Host()
     for line in sys.stdin:
+        watchdog = threading.Timer(HUNG_SECONDS, show_blocked_tasks)
+        watchdog.start()
         try:
             answer = host.step(*line.split())
         except (OSError, subprocess.CalledProcessError) as error:
             answer = {"error": str(error)}
+        finally:
+            watchdog.cancel()
         print(json.dumps(answer), flush=True)
     return 0

@@ -7,12 +7,16 @@
  *   PCI attach|detach ib|eth|unicast PORT FIRST-GROUP GROUPS FIRST-QPN QPS
  *   PCI promisc_add|promisc_remove eth|unicast PORT QPN
  *   PCI link entry INDEX NEXT		rewrites a link behind the driver's back
+ *   PCI reserve qps COUNT 0		gives the first QPN in place of the count
+ *   PCI release qps COUNT FIRST-QPN
+ *   PCI garbage commands SEED COUNT FIRST-QPN QPS	what a hostile VF might send
  */
 #include <linux/debugfs.h>
 #include <linux/mlx4/cmd.h>
 #include <linux/mlx4/device.h>
 #include <linux/module.h>
 #include <linux/pci.h>
+#include <linux/prandom.h>
 
 #define LINK_SHIFT 6
 
@@ -100,6 +104,60 @@ static int rewrite_link(struct mlx4_dev *dev, u32 index, u32 next)
 	return err;
 }
 
+/* Under SR-IOV a function may name only its own QPs. They are its until it is reset. */
+static void reserve_qps(struct mlx4_dev *dev, u32 count)
+{
+	int first = 0;
+
+	first_error = mlx4_qp_reserve_range(dev, count, 1, &first, 0, MLX4_RES_USAGE_DRIVER);
+	succeeded = first;
+}
+
+/* Few enough values that commands meet, and a QP that is not its own now and then. */
+static int send_garbage(struct mlx4_dev *dev, const struct command *command,
+			struct mlx4_cmd_mailbox *box, struct rnd_state *state)
+{
+	u32 bits = prandom_u32_state(state), on = bits & 3 ? 1 : 0;
+	u32 qpn = command->arg[2] - 1 + prandom_u32_state(state) % (command->arg[3] + 1);
+	u64 port = bits >> 2 & 3;
+	u8 *gid = box->buf;
+
+	if (!(bits >> 4 & 7))
+		return mlx4_cmd(dev, port << 62 | qpn, bits >> 7 & 3, on, MLX4_CMD_PROMISC,
+				MLX4_CMD_TIME_CLASS_A, MLX4_CMD_WRAPPED);
+	gid[5] = port;
+	gid[7] = bits >> 7 & 2;
+	gid[15] = bits >> 9 & 63;
+	/* The top byte has the protocol. Mostly it is one of the two in use. */
+	qpn |= bits & (bits >> 15 & 3 ? 0x90000000 : 0xff000000);
+	return mlx4_cmd(dev, box->dma, qpn, on, MLX4_CMD_QP_ATTACH, MLX4_CMD_TIME_CLASS_A,
+			MLX4_CMD_WRAPPED);
+}
+
+/* Ends when the function is reset. The lock keeps its driver from starting again beneath us. */
+static int garbage(struct mlx4_dev *dev, const struct command *command)
+{
+	struct mlx4_dev_persistent *persist = dev->persist;
+	struct mlx4_cmd_mailbox *box;
+	struct rnd_state state;
+	u32 count;
+
+	mutex_lock(&persist->interface_state_mutex);
+	box = mlx4_alloc_cmd_mailbox(dev);
+	if (IS_ERR(box))
+		goto out;
+	prandom_seed_state(&state, command->arg[0]);
+	for (count = 0; count < command->arg[1]; count++) {
+		if (READ_ONCE(persist->state) & MLX4_DEVICE_STATE_INTERNAL_ERROR)
+			break;
+		record(send_garbage(dev, command, box, &state));
+	}
+	mlx4_free_cmd_mailbox(dev, box);
+out:
+	mutex_unlock(&persist->interface_state_mutex);
+	return PTR_ERR_OR_ZERO(box);
+}
+
 static int run(struct mlx4_dev *dev, const struct command *command)
 {
 	succeeded = 0;
@@ -112,6 +170,12 @@ static int run(struct mlx4_dev *dev, const struct command *command)
 		record(change_promisc(dev, command, false));
 	else if (!strcmp(command->verb, "link"))
 		record(rewrite_link(dev, command->arg[0], command->arg[1]));
+	else if (!strcmp(command->verb, "reserve"))
+		reserve_qps(dev, command->arg[0]);
+	else if (!strcmp(command->verb, "release"))
+		mlx4_qp_release_range(dev, command->arg[1], command->arg[0]);
+	else if (!strcmp(command->verb, "garbage"))
+		return garbage(dev, command);
 	else
 		return -EINVAL;
 	return 0;

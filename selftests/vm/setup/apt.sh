@@ -45,7 +45,8 @@ suite_sources() {
 	local base=${1%-backports} main security
 	local deb='deb [arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 	main=$(with_fresh_lists debian_archive Debian) || die "apt's sources name no Debian mirror"
-	security=$(debian_archive Debian-Security) || die "apt's sources name no mirror of Debian's security updates"
+	# debootstrap configures none, and mirrors keep it beside the main archive.
+	security=$(debian_archive Debian-Security) || security=${main%/}-security
 	echo "$deb $main $base main"
 	echo "$deb $security $base-security main"
 	[ "$1" = "$base" ] || echo "$deb $main $1 main"

@@ -1,0 +1,32 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The alert rules, as Prometheus's own promtool reads and evaluates them.
+
+# shellcheck source=selftests/lib/ktap.sh
+. "$(dirname "$0")/../lib/ktap.sh"
+cd "$(dirname "$0")/../.." || exit
+
+rules=user/monitoring/alerts.yml
+
+the_rules_are_well_formed() {
+	build/cache/promtool check rules --lint-fatal $rules
+}
+
+each_fires_when_it_should() {
+	local alert
+	build/cache/promtool test rules selftests/host/alerts.yml
+	while read -r alert; do
+		grep -q "alertname=\"$alert\"" selftests/host/alerts.yml || fail "no test makes $alert fire"
+	done < <(sed -n 's/.*- alert: //p' $rules)
+}
+
+each_metric_is_one_that_show_prints() {
+	local name
+	# shellcheck disable=SC2013 # each is one word
+	for name in $(grep -oP 'mlx4_mcg_\K\w+' $rules); do
+		grep -qF "(\"$name\"," user/mcgtool/show/prometheus.cpp || fail "there is no mlx4_mcg_$name"
+	done
+	[ -n "$name" ]
+}
+
+run_cases the_rules_are_well_formed each_fires_when_it_should each_metric_is_one_that_show_prints

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034,SC2154 # shared with the other files of all.sh
+# Device-managed flow steering (DMFS).
+
+dmfs_option=log_num_mgm_entry_size=-1
+
+# add_rule LOCATION ARG...: on card 0, through ethtool, until the case ends.
+add_rule() {
+	# ethtool exits 0 after a refusal.
+	expect_eq "what ethtool said" "$(ethtool -N "${netdev[0]}" flow-type "${@:2}" loc "$1" 2>&1)" ""
+	defer ethtool -N "${netdev[0]}" delete "$1"
+}
+
+card_has_rule() {
+	[[ $(cx3ctl 0 rules) == *"$1"* ]]
+}
+
+# comparable_rules: lines of PORT PRIORITY QPN WORD..., in one spelling and order.
+comparable_rules() {
+	perl -lane 'BEGIN { %types = (1, "default", 3, "multicast_default", 4, "mirror_received", 5, "mirror_sent") }
+		($port, $priority, $qpn, @words) = @F;
+		@words = grep !/^(ethernet|infiniband|ipv4)$/, map s/^rule_type=(\d)/$types{$1}/r, @words;
+		# Both ports share an InfiniBand group.
+		$port = 0 if /gid=/;
+		print join " ", $port, $priority, $qpn, sort @words' | sort
+}
+
+# The driver's record of card 0's rules is the card's own list, and its counts agree.
+expect_recorded() {
+	local card
+	card=$(cx3ctl 0 rules | cut -d" " -f2- | comparable_rules)
+	expect_eq "the record against the card" "$("$client" rules "${pci[0]}" | comparable_rules)" "$card"
+	expect_words "$(table_summary)" missed=0 memberships="$(grep -c . <<<"$card" || true)"
+}
+
+# expect_rule TEXT OWNER: on our driver, mcgtool lists such a rule, and the record is right.
+expect_rule() {
+	! on_stock_driver || return 0
+	expect_recorded
+	run mcgtool groups "${dev[0]}"
+	expect_listed "$1" "$2"
+}
+
+# expect_listed TEXT OWNER: in the last run's list of groups.
+expect_listed() {
+	expect_status 0
+	grep -A1 -F "$1" <<<"$out" | grep -qF "$2" || fail "no rule '$1' of $2 in:"$'\n'"$out"
+}

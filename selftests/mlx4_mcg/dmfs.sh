@@ -1,0 +1,128 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The record of flow rules in DMFS, against the card's own list. Its table holds 48 matches.
+# kernels: any
+
+# shellcheck source=selftests/lib/all.sh
+. "$(dirname "$0")/../lib/all.sh"
+
+start_flows() {
+	card_set dmfs=1,max_flows=48
+	CARDS=2 load_ethernet $dmfs_option
+	connect 0 1
+	sysctl -q net.ipv4.igmp_max_memberships=2000 net.core.optmem_max=1048576
+	wait_for answers "${address[0]}"
+}
+
+rule_commands() {
+	cx3ctl 0 counters | awk '$1 ~ /^cmd\..*FLOW_STEERING/ { sum += $2 } END { print sum }'
+}
+
+summary_has() {
+	[[ " $(table_summary) " == *" $1 "* ]]
+}
+
+every_sender_is_recorded() {
+	local before
+	before=$(rule_commands)
+	add_rule 1 udp4 dst-ip 239.1.2.3 dst-port 5000 vlan 10 m 0xf000 action 0
+	add_rule 2 tcp4 src-ip 10.1.0.9 action -1
+	add_rule 3 ether dst 02:00:00:00:00:07 proto 0x88b5 action 0
+	expect_eq "commands for three rules" $(($(rule_commands) - before)) 3
+	hold 239.1.2.4 2
+	ip link set dev "${netdev[0]}" allmulticast on
+	defer ip link set dev "${netdev[0]}" allmulticast off
+	wait_for summary_has port1.multicast_listeners=1
+	expect_recorded
+	expect_lacks "$(table_summary)" heads
+
+	run mcgtool groups "${dev[0]}"
+	expect_listed "udp 239.1.2.3:5000 vlan 10" "[mlx4_en] for ethtool"
+	expect_listed "tcp from 10.1.0.9" "[mlx4_en] for ethtool"
+	expect_listed "other multicast" "[mlx4_en]"
+	expect_listed "239.1.2.4 (RoCE)" "mcgtool[$holder]"
+	run mcgtool plan "${dev[0]}" --qps 300
+	expect_status 1
+	expect_contains "$out" "504 QPs, against 244"
+	expect_contains "$out" "3 rules would stop working"
+}
+
+a_full_match_is_a_full_group_everywhere() {
+	start_monitor
+	hold 239.1.2.5 244
+	ln -s "$(command -v mcgtool)" "$scratch/feed"
+	run "$scratch/feed" -j attach "${dev[0]}" --group 239.1.2.5 --qps 1 --force
+	expect_fields stopped_by=group-full
+	expect_event group-full '"used":244' '"capacity":244' '"inferred":true'
+	expect_contains "$(kernel_log)" "Flow match is full (inferred): group ff0e::ffff:ef01:205 has 244 QPs"
+	expect_findings 1 group-full
+	run mcgtool show "${dev[0]}" --prometheus --warn-at 95
+	expect_status 1
+	expect_eq "refusals in the metrics" "$(grep -oP 'refusals_total.*cause="\K.*_full.*' <<<"$out" | xargs -d'\n')" \
+		'group_full"} 1 table_full"} 0'
+}
+
+a_refused_address_is_spilled() {
+	local spilled
+	add_rule 1 udp4 dst-port 1 action 0
+	listen join 0 60
+	# The default rule takes no entry.
+	wait_for summary_has groups=49
+	send 0 60
+	expect_received 60
+	spilled=$(word spilled "$(table_summary)")
+	expect_between "spilled addresses" "$spilled" 13 30
+	expect_words "$(table_summary)" deaf=0 port1.multicast_listeners=0
+	expect_contains "$(kernel_log)" "Flow table is full (inferred): 48 of 131072 entries in use"
+	expect_recorded
+
+	# All-multicast mode shares the rule, and does not take it away.
+	ip link set dev "${netdev[0]}" allmulticast on
+	wait_for summary_has port1.multicast_listeners=1
+	expect_eq "default rules" "$(cx3ctl 0 rules | grep -c default)" 1
+	ip link set dev "${netdev[0]}" allmulticast off
+	wait_for summary_has port1.multicast_listeners=0
+	expect_words "$(table_summary)" spilled="$spilled"
+
+	# Another rule for the address takes its frames from the default one.
+	[[ $("$client" waiting "${pci[0]}") =~ gid=.{20}(..)(..)(..)(..)(..)(..) ]]
+	ethtool -N "${netdev[0]}" flow-type ether dst "$(IFS=: && echo "${BASH_REMATCH[*]:1}")" action -1 loc 1
+	expect_words "$(table_summary)" deaf=1 spilled=$((spilled - 1))
+
+	stop "$server"
+	wait_for summary_has "spilled=0 deaf=0"
+	wait_for port_has default_multicast none
+	expect_lacks "$(kernel_log)" "Fail to detach"
+}
+
+the_record_survives_failures_and_kills() {
+	local before
+	before=$(cx3ctl 0 rules)
+	cx3ctl 0 set fail_every=QP_FLOW_STEERING_ATTACH:7
+	defer cx3ctl 0 set fail_every=QP_FLOW_STEERING_ATTACH:0
+	spawn mcgtool stress "${dev[0]}" --groups 12 --qps 20 --threads 2 --duration 600 --seed 5 --allow-errors \
+		>"$scratch/stress" 2>&1
+	wait_for has_joined_since $(($(word attaches "$(table_summary)") + 400))
+	kill -STOP "$spawned"
+	expect_recorded
+	expect_between "injected refusals" "$(word refused_firmware "$(table_summary)")" 10 1000000
+	kill -KILL "$spawned"
+	wait "$spawned" || true
+	expect_eq "the card's rules" "$(cx3ctl 0 rules)" "$before"
+	expect_recorded
+}
+
+a_reset_clears_the_record() {
+	hold 239.1.2.6 2
+	CARDS=2 crash_and_recover
+	expect_words "$(table_summary)" groups=0 memberships=0 fullest_peak=0
+	wait_for find_netdev 0
+	ip link set dev "${netdev[0]}" up
+	wait_for summary_has fullest=1
+	ip link set dev "${netdev[0]}" down
+	expect_recorded
+}
+
+for_all_cases start_flows
+run_cases every_sender_is_recorded a_full_match_is_a_full_group_everywhere a_refused_address_is_spilled \
+	the_record_survives_failures_and_kills a_reset_clears_the_record

@@ -1,0 +1,53 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The module's list of its last refusals.
+# kernels: any
+
+# shellcheck source=selftests/lib/all.sh
+. "$(dirname "$0")/../lib/all.sh"
+
+refusals() {
+	"$client" refusals "${pci[0]}"
+}
+
+# refuse_as NAME FIRST-GROUP GROUPS: a process of that name is refused, and ends. Sets $asker.
+refuse_as() {
+	(echo -n "$1" >/proc/self/comm && echo "${pci[0]} attach ib 1 $2 $3 900 1" >"$test_module") &
+	asker=$!
+	wait $asker
+}
+
+a_process_is_named_after_it_has_gone() {
+	local before=$EPOCHSECONDS last
+	core_only log_mcg_size=8
+	expect_eq "refusals so far" "$(refusals)" ""
+	expect_drive "56 0" attach ib 1 1 1 100 56
+	refuse_as feed 1 1
+	expect_drive "0 -12" attach ib 1 1 1 200 3
+	devlink dev reload "pci/${pci[0]}"
+
+	last=$(refusals)
+	expect_words "${last%$'\n'*}" pid=$BASHPID refused=3 qpn=202
+	expect_words "${last#*$'\n'}" gid=ff0e0000000000000000000000000001 cause=0 used=56 refused=1 qpn=900 \
+		pid="$asker" comm=feed
+	expect_between seconds $(($(word time "${last#*$'\n'}") / 1000000000)) "$before" "$EPOCHSECONDS"
+	last=$(client_as_nobody refusals "${pci[0]}")
+	expect_lacks "$last" comm=
+	expect_lacks "$last" qpn=
+}
+
+one_process_does_not_push_out_the_rest() {
+	local number
+	card_set hash=1
+	core_only log_num_mcg=8
+	expect_drive "129 0" attach ib 1 1 129 100 1
+	refuse_as first 1000 1
+	refuse_as stubborn 2000 100
+	expect_eq "who is listed" "$(refusals | grep -o 'comm=.*' | uniq -c | xargs)" "8 comm=stubborn 1 comm=first"
+	for number in 1 2 3 4 5 6 7; do
+		refuse_as "job$number" 3000 8
+	done
+	expect_eq "records, and the oldest" "$(refusals | wc -l) $(refusals | tail -n 1 | grep -o 'comm=.*')" "64 comm=stubborn"
+}
+
+run_cases a_process_is_named_after_it_has_gone one_process_does_not_push_out_the_rest
