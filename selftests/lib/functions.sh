@@ -82,6 +82,7 @@ holds_nothing() {
 }
 
 # kill_function VF: resets it, and waits until its driver has started again.
+# If a command was under way, the VF first waits a minute or more for it to time out.
 kill_function() {
 	mark_log
 	reset_function "$1"
