@@ -68,12 +68,16 @@ default_rules_catch_the_rest() {
 	expect_reachable hub
 }
 
+# The last case, since card 1 leaves its namespace: there, 6.12 counts its verbs port as down.
 raw_ethernet_bw_receives() {
 	local own=02:00:00:00:00:63 peer=02:00:00:00:00:64
+	on 1 ip link set dev "${netdev[1]}" netns 1
+	ip link set dev "${netdev[1]}" up
+	wait_for port_is ACTIVE 1
 	start_server 0 raw_ethernet_bw -d "${dev[0]}" --server -F -n 50 -s 200 -B $own -E $peer
 	await_server card_has_rule dst_mac=020000000063
 	expect_rule $own "raw_ethernet_bw["
-	expect_client nsenter --net=/run/netns/card1 raw_ethernet_bw -d "${dev[1]}" --client -F -D 4 -s 200 -B $peer -E $own
+	expect_client raw_ethernet_bw -d "${dev[1]}" --client -F -D 4 -s 200 -B $peer -E $own
 	expect_server_success
 }
 
