@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # SR-IOV at length: verbs between functions, each port, flow steering, and as many VFs as there are.
-# guest: --cpus 1 --card vfs=64 --card ''
+# Under slub_debug, the interfaces of 60 VFs do not fit in the usual memory.
+# guest: --cpus 1 --memory 6144 --card vfs=64 --card ''
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
