@@ -78,7 +78,7 @@ probe() {
 	[ ! -e "$device/driver" ] || echo "${pci[0]}" >$pci_driver/unbind
 	write_armed $pci_driver/bind "${pci[0]}"
 	if [ "$status" = 0 ]; then
-		expect_drive "4 0" attach ib 1 1 2 100 2
+		expect_drive attach ib group=1 groups=2 qps=2
 		expect_eq members "$(card_members)" "1:100,101 2:100,101"
 	else
 		injected || fail "the probe failed by itself"
@@ -106,15 +106,15 @@ at_load() {
 # Only the cache allocates here, and a join does without it.
 join_and_leave() {
 	local first=$((nth * 10))
-	write_armed $test_module "${pci[0]} attach eth 1 $first 3 100 10"
+	write_armed $test_module "${pci[0]} attach eth group=$first groups=3 qps=10"
 	expect_eq "the joins" "$(<$test_module)" "30 0"
 	expect_eq "members on the card" "$(card_members | tr -cd , | wc -c)" 27
-	expect_drive "30 0" detach eth 1 $first 3 100 10
+	expect_drive detach eth group=$first groups=3 qps=10
 }
 
 leave() {
-	expect_drive "30 0" attach eth 1 1 3 100 10
-	write_armed $test_module "${pci[0]} detach eth 1 1 3 100 10"
+	expect_drive attach eth group=1 groups=3 qps=10
+	write_armed $test_module "${pci[0]} detach eth group=1 groups=3 qps=10"
 	expect_eq "the leaves" "$(<$test_module)" "30 0"
 	expect_eq members "$(card_members)" ""
 }
@@ -130,29 +130,29 @@ at_change() {
 }
 
 listen() {
-	expect_drive "2 0" attach eth 1 1 2 100 1
-	write_armed $test_module "${pci[0]} promisc_add eth 1 200"
+	expect_drive attach eth group=1 groups=2
+	write_armed $test_module "${pci[0]} promisc_add eth qpn=200"
 	case $(<$test_module) in
 	"1 0")
 		expect_eq members "$(card_members)" "1:100,200 2:100,200"
-		expect_drive "1 0" promisc_remove eth 1 200
+		expect_drive promisc_remove eth qpn=200
 		;;
 	*) expect_eq "the refusal" "$(<$test_module) $(card_members)" "0 -12 1:100 2:100" ;;
 	esac
-	expect_drive "2 0" detach eth 1 1 2 100 1
+	expect_drive detach eth group=1 groups=2
 }
 
 # Without memory for its record, a join is refused as on the stock driver.
 spill() {
-	write_armed "$test_module" "${pci[0]} attach eth 1 1 1 100 1"
+	write_armed "$test_module" "${pci[0]} attach eth group=1"
 	case $(<"$test_module") in
 	"1 0")
 		expect_eq waiting "$(waiting_joins)" 1:100:spilled
-		expect_drive "1 0" detach eth 1 1 1 100 1
+		expect_drive detach eth group=1
 		;;
 	*)
 		expect_eq "the refusal" "$(<"$test_module")" "0 -12"
-		drive detach eth 1 1 1 100 1
+		drive detach eth group=1
 		;;
 	esac
 	expect_eq "what is left" "$(waiting_joins)$(port_state default_multicast)" none
@@ -161,7 +161,7 @@ spill() {
 at_a_spill() {
 	card_set hash=1
 	core_only log_num_mcg=8
-	expect_drive "129 0" attach ib 1 1000 129 900 1
+	expect_drive attach ib group=1000 groups=129 qpn=900
 	each_allocation mcg_attach spill
 }
 
@@ -169,7 +169,7 @@ at_a_spill() {
 overfill() {
 	spawn "$client" events >"$scratch/events" 2>&1
 	wait_for grep -q listening "$scratch/events"
-	write_armed $test_module "${pci[0]} attach ib 1 1 1 200 1"
+	write_armed $test_module "${pci[0]} attach ib group=1 qpn=200"
 	expect_eq "the refusal" "$(<$test_module)" "0 -12"
 	wait_for grep -q 'group_full\|ENOBUFS' "$scratch/events"
 	stop "$spawned"
@@ -178,7 +178,7 @@ overfill() {
 
 at_an_event() {
 	core_only log_mcg_size=8
-	expect_drive "56 0" attach ib 1 1 1 100 56
+	expect_drive attach ib group=1 qps=56
 	each_allocation mcg_netlink_event overfill
 }
 

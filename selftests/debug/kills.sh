@@ -16,7 +16,7 @@ killed_at_random() {
 	local started span delay round killed=0 groups
 	card_set hash=3
 	fresh_table log_mcg_size=8 log_num_mcg=8 mcg_cache=1
-	expect_drive "200 0" attach ib 1 1 100 5000 2
+	expect_drive attach ib group=1 groups=100 qpn=5000 qps=2
 	groups=$(card_members)
 	# The first run also reads the program from the host.
 	mcgtool "$@" >/dev/null

@@ -46,8 +46,8 @@ expect_received() {
 
 # hold_macs FIRST GROUPS QPS: other QPs than mlx4_en's are in these groups, until the case ends.
 hold_macs() {
-	expect_drive "$(($2 * $3)) 0" attach eth 1 $((mac_base + $1)) "$2" 9000 "$3"
-	defer drive detach eth 1 $((mac_base + $1)) "$2" 9000 "$3"
+	expect_drive attach eth group=$((mac_base + $1)) groups="$2" qpn=9000 qps="$3"
+	defer drive detach eth group=$((mac_base + $1)) groups="$2" qpn=9000 qps="$3"
 }
 
 # switch_on promisc|allmulticast, once the table has a group that mlx4_en has not joined.
@@ -70,7 +70,7 @@ after_removals() {
 	local before
 	hold_macs 0 120 1
 	before=$(card_groups)
-	expect_drive "60 0" detach eth 1 $mac_base 60 9000 1
+	expect_drive detach eth group=$mac_base groups=60 qpn=9000
 	expect_between "entries that moved" "$(card_groups | grep -cvxF "$before")" 3 60
 	listen watch 0 150
 	switch_on "$1"

@@ -61,9 +61,8 @@ load_functions() {
 
 # reserve_qps CARD COUNT: they begin at ${qpn[CARD]}.
 reserve_qps() {
-	ON=$1 drive reserve qps "$2" 0
-	expect_eq "the error of a reservation" "${result#* }" 0
-	qpn[$1]=${result% *}
+	ON=$1 expect_drive reserve qps qps="$2"
+	qpn[$1]=$succeeded
 }
 
 # function_row CARD: what the host knows of it, as NAME=VALUE words.
@@ -98,7 +97,7 @@ has_joined_since() {
 kill_function_under_load() {
 	local before
 	before=$(word attaches "$(table_summary)")
-	spawn eval "echo '${pci[$1]} garbage commands $2 1000000 ${qpn[$1]} 64' >$test_module"
+	spawn eval "echo '${pci[$1]} garbage commands seed=$2 count=1000000 qpn=${qpn[$1]} qps=64' >$test_module"
 	wait_for has_joined_since "$before"
 	kill_function "$1"
 }

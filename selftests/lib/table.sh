@@ -91,17 +91,28 @@ load_test_module() {
 	[ -e $test_module ] || insmod "$MCG_BUILD/$(</proc/sys/kernel/osrelease)/test-module/mlx4_mcg_test.ko"
 }
 
-# [ON=CARD] drive WORD...: one line for the test module. Sets $result to "SUCCEEDED FIRST-ERROR".
+# [ON=CARD] drive VERB KIND [NAME=VALUE...]: one line for the test module, whose source lists them.
+# Sets $succeeded to the number of calls that did, and $error to the name of the first error, or none.
 drive() {
+	local -A names=([0]=none [-1]=EPERM [-5]=EIO [-12]=ENOMEM [-22]=EINVAL)
+	[[ ${3:-=} == *=* ]] || set -- "$1" "$2" port="$3" group="$4" groups="$5" qpn="$6" qps="$7"
 	load_test_module
 	echo "${pci[${ON:-0}]} $*" >$test_module
-	read -r result <$test_module
+	read -r succeeded error <$test_module
+	result="$succeeded $error"
+	error=${names[$error]:-$error}
 }
 
-# expect_drive RESULT WORD...
+# expect_drive VERB KIND [NAME=VALUE...] [succeeded=COUNT error=NAME]: without those two, all succeed.
 expect_drive() {
-	drive "${@:2}"
-	expect_eq "${*:2}" "$result" "$1"
+	[ "$1" != "56 -12" ] || set -- attach ib qps=57 succeeded=56 error=ENOMEM
+	if [[ ${*: -1} == error=* ]]; then
+		drive "${@:1:$#-2}"
+		expect_eq "${*:1:$#-2}" "succeeded=$succeeded error=$error" "${*: -2}"
+	else
+		drive "$@"
+		[ "$error" = none ] || fail "$*: got 'succeeded=$succeeded error=$error', expected no error"
+	fi
 }
 
 # fresh_table OPTION...: a load that the case may leave full of groups.
@@ -183,5 +194,5 @@ stress_under_faults() {
 	wait "$spawned" || fail "stress disagreed: $(<"$scratch/report")"
 	# Every overflow entry can still be had.
 	expect_eq "what stress left" "$(card_groups)" ""
-	expect_drive "131 -12" attach ib 1 0 140 100 1
+	expect_drive attach ib group=0 groups=140 succeeded=131 error=ENOMEM
 }

@@ -19,14 +19,14 @@ prepare() {
 
 ethernet_attach_reports_a_full_entry() {
 	prepare
-	expect_drive "56 -12" attach eth 1 1 1 100 57
-	expect_drive "57 0" detach eth 1 1 1 100 57
+	expect_drive attach eth group=1 qps=57 succeeded=56 error=ENOMEM
+	expect_drive detach eth group=1 qps=57
 }
 
 # attach_failing COMMAND N: group 2 is attached behind group 1 while that command fails.
 attach_failing() {
 	cx3ctl 0 set "fail_cmd=$1:$2"
-	drive attach eth 1 2 1 100 1
+	drive attach eth group=2
 	cx3ctl 0 defaults
 	cx3ctl 0 set hash=collide
 }
@@ -34,57 +34,57 @@ attach_failing() {
 ethernet_attach_reports_a_failed_write() {
 	local nth
 	prepare
-	expect_drive "1 0" attach eth 1 1 1 100 1
+	expect_drive attach eth group=1
 	for nth in 1 2; do
 		attach_failing WRITE_MCG $nth
-		expect_eq "attaches that succeeded without write $nth" "${result% *}" 0
+		expect_eq "attaches that succeeded without write $nth" "$succeeded" 0
 	done
 	expect_eq members "$(card_members)" "1:100"
-	expect_drive "1 0" detach eth 1 1 1 100 1
+	expect_drive detach eth group=1
 	expect_consistent
 }
 
 promisc_follows_a_moved_group() {
 	prepare
-	expect_drive "3 0" attach eth 1 1 3 100 1
-	expect_drive "1 0" detach eth 1 1 1 100 1
-	drive promisc_add eth 1 200
+	expect_drive attach eth group=1 groups=3
+	expect_drive detach eth group=1
+	drive promisc_add eth qpn=200
 	expect_eq "promiscuous members" "$(card_members)" "2:100,200 3:100,200"
-	expect_drive "1 0" promisc_remove eth 1 200
-	expect_drive "2 0" detach eth 1 2 2 100 1
+	expect_drive promisc_remove eth qpn=200
+	expect_drive detach eth group=2 groups=2
 }
 
 a_failed_attach_leaves_no_link() {
 	local failure
 	prepare
-	expect_drive "1 0" attach eth 1 1 1 100 1
-	expect_drive "1 0" promisc_add eth 1 200
+	expect_drive attach eth group=1
+	expect_drive promisc_add eth qpn=200
 	for failure in "READ_MCG 3" "WRITE_MCG 3" "READ_MCG 1" "WRITE_MCG 2"; do
 		# shellcheck disable=SC2086 # two words
 		attach_failing $failure
-		[ "$result" != "1 0" ] || expect_drive "1 0" detach eth 1 2 1 100 1
+		[ "$error" != none ] || expect_drive detach eth group=2
 		expect_eq "linked after $failure" "$(card_members)" "1:100,200"
 	done
-	expect_drive "1 0" promisc_remove eth 1 200
-	expect_drive "1 0" detach eth 1 1 1 100 1
+	expect_drive promisc_remove eth qpn=200
+	expect_drive detach eth group=1
 }
 
 a_member_of_a_full_group_attaches_again() {
 	prepare
-	expect_drive "56 0" attach ib 1 1 1 100 56
-	expect_drive "1 0" attach ib 1 1 1 120 1
-	expect_drive "56 0" detach ib 1 1 1 100 56
+	expect_drive attach ib group=1 qps=56
+	expect_drive attach ib group=1 qpn=120
+	expect_drive detach ib group=1 qps=56
 }
 
 promisc_goes_on_past_a_full_entry() {
 	prepare
-	expect_drive "56 0" attach eth 1 1 1 100 56
-	expect_drive "1 0" attach eth 1 2 1 100 1
-	expect_drive "1 0" promisc_add eth 1 200
+	expect_drive attach eth group=1 qps=56
+	expect_drive attach eth group=2
+	expect_drive promisc_add eth qpn=200
 	expect_eq "the other group, and the default entry" \
 		"$(card_members | cut -d' ' -f2) $(port_state default_multicast)" "2:100,200 200"
-	expect_drive "1 0" promisc_remove eth 1 200
-	expect_drive "57 -22" detach eth 1 1 2 100 56
+	expect_drive promisc_remove eth qpn=200
+	expect_drive detach eth group=1 groups=2 qps=56 succeeded=57 error=EINVAL
 }
 
 a_link_to_a_freed_entry_is_refused() {
@@ -93,11 +93,11 @@ a_link_to_a_freed_entry_is_refused() {
 	[ "${cache:-}" != 1 ] || unload_driver
 	prepare
 	taints_driver
-	expect_drive "2 0" attach ib 1 1 2 100 1
+	expect_drive attach ib group=1 groups=2
 	read -r head freed < <(card_groups | sort -n | cut -d' ' -f1 | xargs)
-	expect_drive "1 0" detach ib 1 2 1 100 1
-	expect_drive "1 0" link entry "$head" "$freed"
-	expect_drive "0 -22" attach ib 1 2 1 101 1
+	expect_drive detach ib group=2
+	expect_drive link entry index="$head" next="$freed"
+	expect_drive attach ib group=2 qpn=101 succeeded=0 error=EINVAL
 	expect_contains "$(kernel_log)" "is corrupt: it links to itself or to a free entry"
 }
 
@@ -106,9 +106,9 @@ a_count_beyond_the_entry_is_refused() {
 	prepare
 	taints_driver
 	cx3ctl 0 set overstate_count=1
-	expect_drive "1 0" attach ib 1 1 1 100 1
+	expect_drive attach ib group=1
 	# Unused slots read as QP 0, which stock then takes for a member.
-	expect_drive "0 -22" attach ib 1 1 1 0 1
+	expect_drive attach ib group=1 qpn=0 succeeded=0 error=EINVAL
 	expect_contains "$(kernel_log)" "is corrupt: more members than slots"
 }
 
@@ -117,9 +117,9 @@ refusals_do_not_flood_the_log() {
 	unload_driver
 	prepare
 	mark_log
-	expect_drive "56 -12" attach ib 1 1 1 100 356
+	expect_drive attach ib group=1 qps=356 succeeded=56 error=ENOMEM
 	expect_between "lines for 300 refusals" "$(kernel_log | grep -c 'is full')" 1 40
-	expect_drive "56 0" detach ib 1 1 1 100 56
+	expect_drive detach ib group=1 qps=56
 }
 
 # with_cache 0|1 CASE
@@ -136,15 +136,15 @@ fails_on_stock() {
 }
 
 cases=(
-	"ethernet_attach_reports_a_full_entry got..57.0"
+	"ethernet_attach_reports_a_full_entry got..succeeded=57"
 	"ethernet_attach_reports_a_failed_write without.write.1:.got..1"
 	"promisc_follows_a_moved_group promiscuous.members:"
 	"a_failed_attach_leaves_no_link linked.after.READ_MCG.3"
-	"a_member_of_a_full_group_attaches_again got..0.-12"
-	"promisc_goes_on_past_a_full_entry got..0.-12"
+	"a_member_of_a_full_group_attaches_again got..succeeded=0.error=ENOMEM"
+	"promisc_goes_on_past_a_full_entry got..succeeded=0.error=ENOMEM"
 	"refusals_do_not_flood_the_log got..300"
-	"a_link_to_a_freed_entry_is_refused 101.1:.got..1.0"
-	"a_count_beyond_the_entry_is_refused 0.1:.got..1.0"
+	"a_link_to_a_freed_entry_is_refused qpn=101:.got..succeeded=1"
+	"a_count_beyond_the_entry_is_refused qpn=0:.got..succeeded=1"
 )
 names=("${cases[@]% *}")
 if [ "$(cat /run/guest/driver 2>/dev/null)" = stock ]; then

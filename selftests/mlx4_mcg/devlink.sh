@@ -85,7 +85,7 @@ a_plain_reload_asks_for_nothing() {
 resources_show_occupancy() {
 	card_set hash=4
 	fresh_table log_num_mcg=9
-	expect_drive "100 0" attach ib 1 0 100 100 1
+	expect_drive attach ib group=0 groups=100
 	run devlink resource show "pci/${pci[0]}"
 	expect_contains "$out" "name mcg_heads size 256 occ 4 "
 	expect_contains "$out" "name mcg_overflow size 256 occ 96 "

@@ -36,7 +36,7 @@ a_full_group_is_reported() {
 		expect_event group-full '"address":"239.1.0.0"'
 	fi
 
-	expect_drive "1 0" detach eth 1 $mac_base 1 9055 1
+	expect_drive detach eth group=$mac_base qpn=9055
 	send 0 2
 	if on_stock_driver; then
 		expect_lacks "$(<"$scratch/server")" "received 0"

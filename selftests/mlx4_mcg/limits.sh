@@ -88,7 +88,7 @@ retreats_from_a_small_table_too() {
 	load_driver log_mcg_size=11 log_num_mcg=9
 	expect_contains "$(kernel_log)" "falling back to log_mcg_size 10, log_num_mcg 9"
 	expect_shape 1024 8192
-	expect_drive "2000 0" attach ib 1 0 2000 100 1
+	expect_drive attach ib group=0 groups=2000
 	expect_capacity 248
 	expect_consistent
 }

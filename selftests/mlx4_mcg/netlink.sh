@@ -13,12 +13,12 @@ counters_events_and_traces() {
 	echo 1 >$tracing/events/mlx4_mcg/enable
 	wait_for grep -q listening "$scratch/events"
 
-	expect_drive "56 -12" attach ib 2 1 1 100 57
-	expect_drive "6 0" detach ib 2 1 1 150 6
-	expect_drive "1 0" attach ib 2 1 1 150 1
+	expect_drive attach ib port=2 group=1 qps=57 succeeded=56 error=ENOMEM
+	expect_drive detach ib port=2 group=1 qpn=150 qps=6
+	expect_drive attach ib port=2 group=1 qpn=150
 	cx3ctl 0 set fail_cmd=MGID_HASH:1
-	drive attach ib 2 2 1 100 1
-	expect_drive "128 -12" attach ib 2 2 130 100 1
+	drive attach ib port=2 group=2
+	expect_drive attach ib port=2 group=2 groups=130 succeeded=128 error=ENOMEM
 
 	expect_words "$(table_summary)" device="${pci[0]}" asked_log_size=8 asked_log_num=8 steering=1 \
 		entry_size=256 qps_per_group=56 entries=256 icm_bytes=65536 limited_by=0 heads=128 \
@@ -48,10 +48,10 @@ table_full gid=${group%01}83 qpn=100 cause=1 scope=1 used=128 capacity=128"
 dumps() {
 	local details
 	fresh_table log_num_mgm_entry_size=12
-	expect_drive "1016 0" attach ib 2 1 1 100 1016
-	expect_drive "1 0" attach ib 1 2 1 100 1
-	expect_drive "1 0" attach ib 2 2 1 101 1
-	expect_drive "1 0" attach unicast 1 3 1 100 1
+	expect_drive attach ib port=2 group=1 qps=1016
+	expect_drive attach ib group=2
+	expect_drive attach ib port=2 group=2 qpn=101
+	expect_drive attach unicast group=3
 	details=$("$client" group-details "${pci[0]}")
 	expect_contains "$details" "00000001 protocol=0 port=2 member_count=1016 members=100,101,"
 	expect_contains "$details" "00000002 protocol=0 member_count=2 members=100,101"
@@ -64,10 +64,10 @@ dumps() {
 	expect_eq "listening without CAP_NET_ADMIN" "$err" EPERM
 
 	# A join goes through while a dump waits for its reader, and marks the pass.
-	expect_drive "1500 0" attach ib 1 10 1500 100 1
-	run "$client" paused-dump "${pci[0]}" $test_module "${pci[0]} attach ib 1 10 1 100 1"
+	expect_drive attach ib group=10 groups=1500
+	run "$client" paused-dump "${pci[0]}" $test_module "${pci[0]} attach ib group=10"
 	expect_eq "an undisturbed pass" "$out" "groups=1503 paged=True interrupted=False"
-	run "$client" paused-dump "${pci[0]}" $test_module "${pci[0]} attach ib 1 10 1 101 1"
+	run "$client" paused-dump "${pci[0]}" $test_module "${pci[0]} attach ib group=10 qpn=101"
 	expect_eq "a disturbed pass" "$out" "groups=1503 paged=True interrupted=True"
 
 	run "$client" paused-dump "${pci[0]}" /sys/bus/pci/drivers/mlx4_core/unbind "${pci[0]}"

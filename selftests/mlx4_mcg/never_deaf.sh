@@ -46,8 +46,8 @@ all_are_heard() {
 
 # The test module's groups fill the table until the case ends.
 fill_table() {
-	drive attach ib 1 1000 1500 900 1
-	defer drive detach ib 1 1000 1500 900 1
+	drive attach ib group=1000 groups=1500 qpn=900
+	defer drive detach ib group=1000 groups=1500 qpn=900
 	expect_words "$(table_summary)" heads_used=128 overflow_used=128
 }
 
@@ -63,8 +63,8 @@ a_stream_survives_the_moves() {
 
 	attaches=$(word attaches "$(table_summary)")
 	for ((moves = 0; moves < 200; moves++)); do
-		expect_drive "1 0" detach ib 1 $last 1 900 1
-		expect_drive "1 0" attach ib 1 $last 1 900 1
+		expect_drive detach ib group=$last qpn=900
+		expect_drive attach ib group=$last qpn=900
 	done
 	expect_words "$(table_summary)" attaches=$((attaches + 400)) spilled=1
 	stop "$sender"

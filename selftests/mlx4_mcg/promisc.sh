@@ -26,12 +26,12 @@ step() {
 	shift 4
 	if [ -z "${model[$key]:-}" ]; then
 		drive "$add" "$@"
-		[ "$result" != "1 0" ] || model["$key"]=1
-		[ "$result" = "1 0" ] || [ "$add" != promisc_add ] || finish_removal "$@"
+		[ "$error" != none ] || model["$key"]=1
+		[ "$error" = none ] || [ "$add" != promisc_add ] || finish_removal "$@"
 	else
 		drive "$remove" "$@"
-		[ "$result" = "1 0" ] || [ "$remove" != promisc_remove ] || finish_removal "$@"
-		[ "$result" != "1 0" ] || model["$key"]=
+		[ "$error" = none ] || [ "$remove" != promisc_remove ] || finish_removal "$@"
+		[ "$error" != none ] || model["$key"]=
 	fi
 }
 
@@ -40,7 +40,7 @@ finish_removal() {
 	local tries
 	for ((tries = 0; tries < 50; tries++)); do
 		drive promisc_remove "$@"
-		[ "$result" != "1 0" ] || return 0
+		[ "$error" != none ] || return 0
 	done
 	fail "promisc_remove $* never succeeded"
 }
@@ -56,9 +56,9 @@ follows_the_model() {
 		group=$((RANDOM % 6 + 1)) qpn=$((RANDOM % 3 + 100))
 		port=$((group % 2 + 1))
 		if [ $((RANDOM % 4)) = 0 ]; then
-			step listens "$port,$qpn" promisc_add promisc_remove eth $port $qpn
+			step listens "$port,$qpn" promisc_add promisc_remove eth port=$port qpn=$qpn
 		else
-			step joined "$group,$qpn" attach detach eth $port $group 1 $qpn 1
+			step joined "$group,$qpn" attach detach eth port=$port group=$group qpn=$qpn
 		fi
 		[ $((turn % 75)) != 0 ] || expect_eq "after $turn steps" "$(card_members)" "$(model_members)"
 	done
@@ -68,29 +68,29 @@ follows_the_model() {
 
 kinds_stay_apart() {
 	fresh_table
-	expect_drive "1 0" attach eth 1 1 1 100 1
-	expect_drive "1 0" attach unicast 1 2 1 100 1
-	expect_drive "1 0" attach ib 1 3 1 100 1
-	expect_drive "1 0" promisc_add unicast 1 200
-	expect_drive "1 0" promisc_add eth 1 201
+	expect_drive attach eth group=1
+	expect_drive attach unicast group=2
+	expect_drive attach ib group=3
+	expect_drive promisc_add unicast qpn=200
+	expect_drive promisc_add eth qpn=201
 	expect_eq members "$(card_members)" "1:100,201 2:100,200 3:100"
-	expect_drive "0 -22" promisc_add eth 3 202
-	expect_drive "0 -22" attach eth 3 4 1 100 1
-	expect_drive "1 0" promisc_remove eth 1 999
+	expect_drive promisc_add eth port=3 qpn=202 succeeded=0 error=EINVAL
+	expect_drive attach eth port=3 group=4 succeeded=0 error=EINVAL
+	expect_drive promisc_remove eth qpn=999
 }
 
 a_join_displaces_a_listener() {
 	local qpn
 	fresh_table log_mcg_size=8
 	for qpn in {200..255}; do
-		expect_drive "1 0" promisc_add eth 1 "$qpn"
+		expect_drive promisc_add eth qpn="$qpn"
 	done
-	expect_drive "0 -12" promisc_add eth 1 256
-	expect_drive "56 0" attach eth 1 1 1 100 56
+	expect_drive promisc_add eth qpn=256 succeeded=0 error=ENOMEM
+	expect_drive attach eth group=1 qps=56
 	expect_eq "the entry" "$(card_members)" "1:$(seq -s, 100 155)"
-	expect_drive "55 0" detach eth 1 1 1 101 55
+	expect_drive detach eth group=1 qpn=101 qps=55
 	expect_eq "the entry after the leaves" "$(card_members)" "1:100,$(seq -s, 200 254)"
-	expect_drive "1 0" promisc_remove eth 1 200
+	expect_drive promisc_remove eth qpn=200
 	expect_eq "the entry without a listener" "$(card_members)" "1:100,$(seq -s, 201 255)"
 	expect_words "$(table_summary)" refused_group_full=0
 }
@@ -98,12 +98,12 @@ a_join_displaces_a_listener() {
 its_own_groups_cost_no_command() {
 	local before
 	fresh_table
-	expect_drive "500 0" attach eth 1 0 500 100 1
+	expect_drive attach eth group=0 groups=500
 	before=$(table_commands)
-	expect_drive "1 0" promisc_add eth 1 100
-	expect_drive "1 0" promisc_remove eth 1 100
+	expect_drive promisc_add eth qpn=100
+	expect_drive promisc_remove eth qpn=100
 	expect_eq commands $(($(table_commands) - before)) 2
-	expect_drive "500 0" detach eth 1 0 500 100 1
+	expect_drive detach eth group=0 groups=500
 	expect_eq members "$(card_members)" ""
 }
 

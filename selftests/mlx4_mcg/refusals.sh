@@ -12,7 +12,7 @@ refusals() {
 
 # refuse_as NAME FIRST-GROUP GROUPS: a process of that name is refused, and ends. Sets $asker.
 refuse_as() {
-	(echo -n "$1" >/proc/self/comm && echo "${pci[0]} attach ib 1 $2 $3 900 1" >"$test_module") &
+	(echo -n "$1" >/proc/self/comm && echo "${pci[0]} attach ib group=$2 groups=$3 qpn=900" >"$test_module") &
 	asker=$!
 	wait $asker
 }
@@ -21,9 +21,9 @@ a_process_is_named_after_it_has_gone() {
 	local before=$EPOCHSECONDS last
 	core_only log_mcg_size=8
 	expect_eq "refusals so far" "$(refusals)" ""
-	expect_drive "56 0" attach ib 1 1 1 100 56
+	expect_drive attach ib group=1 qps=56
 	refuse_as feed 1 1
-	expect_drive "0 -12" attach ib 1 1 1 200 3
+	expect_drive attach ib group=1 qpn=200 qps=3 succeeded=0 error=ENOMEM
 	devlink dev reload "pci/${pci[0]}"
 
 	last=$(refusals)
@@ -40,7 +40,7 @@ one_process_does_not_push_out_the_rest() {
 	local number
 	card_set hash=1
 	core_only log_num_mcg=8
-	expect_drive "129 0" attach ib 1 1 129 100 1
+	expect_drive attach ib group=1 groups=129
 	refuse_as first 1000 1
 	refuse_as stubborn 2000 100
 	expect_eq "who is listed" "$(refusals | grep -o 'comm=.*' | uniq -c | xargs)" "8 comm=stubborn 1 comm=first"

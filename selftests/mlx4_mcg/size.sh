@@ -45,7 +45,7 @@ unset_follows_the_stock_parameter() {
 	load_driver log_num_mgm_entry_size=12
 	expect_shape 4096 8192
 	taints_driver
-	expect_drive "1016 -12" attach ib 1 1 1 100 1017
+	expect_drive attach ib group=1 qps=1017 succeeded=1016 error=ENOMEM
 	expect_contains "$(kernel_log)" "no log_mcg_size holds more"
 }
 

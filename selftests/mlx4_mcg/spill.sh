@@ -9,7 +9,7 @@
 full_table() {
 	card_set hash=1
 	fresh_table log_mcg_size=8 log_num_mcg=8 mcg_cache=1
-	expect_drive "129 0" attach ib 1 1000 129 900 1
+	expect_drive attach ib group=1000 groups=129 qpn=900
 }
 
 # The members of the groups below 1000.
@@ -27,21 +27,21 @@ a_spilled_group_gets_the_next_entry() {
 	full_table
 	spawn "$client" events >"$scratch/events"
 	wait_for holds_text "$scratch/events" listening
-	expect_drive "3 0" attach eth 1 1 3 100 1
+	expect_drive attach eth group=1 groups=3
 	expect_state "" "1:100:spilled 2:100:spilled 3:100:spilled" 100
 	expect_words "$(table_summary)" spilled=3 deaf=0 refused_table_full=3
 	expect_contains "$(kernel_log)" "refused, now spilled; raise log_num_mcg"
 	wait_for holds_text "$scratch/events" "qpn=100 cause=1 scope=1 used=128 capacity=128 state=1 spilled=3 deaf=0"
-	expect_drive "0 -12" attach ib 1 2000 1 900 1
+	expect_drive attach ib group=2000 qpn=900 succeeded=0 error=ENOMEM
 
-	expect_drive "1 0" detach eth 1 2 1 100 1
-	expect_drive "1 0" detach ib 1 1000 1 900 1
+	expect_drive detach eth group=2
+	expect_drive detach ib group=1000 qpn=900
 	expect_state "1:100" "3:100:spilled" 100
-	expect_drive "1 0" detach ib 1 1001 1 900 1
+	expect_drive detach ib group=1001 qpn=900
 	expect_state "1:100 3:100" "" none
 
 	# The stock driver would have left these two entries free.
-	expect_drive "2 -12" attach ib 1 2000 3 900 1
+	expect_drive attach ib group=2000 groups=3 qpn=900 succeeded=2 error=ENOMEM
 	expect_state "" "1:100:spilled 3:100:spilled" 100
 	expect_consistent
 }
@@ -49,54 +49,54 @@ a_spilled_group_gets_the_next_entry() {
 an_emptied_head_is_used() {
 	local alone
 	fresh_table log_mcg_size=8 log_num_mcg=8
-	drive attach ib 1 1000 230 900 1
-	expect_drive "400 0" attach eth 1 0 400 100 1
+	drive attach ib group=1000 groups=230 qpn=900
+	expect_drive attach eth group=0 groups=400
 	# Leaves that free a head, and those that free an overflow entry.
-	drive detach ib 1 1000 230 900 1
+	drive detach ib group=1000 groups=230 qpn=900
 	alone=$(table_summary)
 	expect_words "$alone" overflow_used=128 deaf=0
 	expect_eq "joins in the table or spilled" $(($(word heads_used "$alone") + 128 + $(word spilled "$alone"))) 400
 	# Joining again takes an empty head, so this changes nothing only if none was left so.
-	expect_drive "400 0" attach eth 1 0 400 100 1
+	expect_drive attach eth group=0 groups=400
 	expect_words "$(table_summary)" heads_used="$(word heads_used "$alone")"
-	expect_drive "400 0" detach eth 1 0 400 100 1
+	expect_drive detach eth group=0 groups=400
 	expect_state "" "" none
 }
 
 a_new_entry_takes_in_the_spilled() {
 	full_table
-	expect_drive "1 0" promisc_add eth 1 200
-	expect_drive "56 0" attach eth 1 1 1 100 56
+	expect_drive promisc_add eth qpn=200
+	expect_drive attach eth group=1 qps=56
 	expect_eq "the default entry" "$(port_state default_multicast)" "$(seq -s, 100 155)"
 	# The default entry is full too.
-	expect_drive "0 -12" attach eth 1 1 1 156 1
+	expect_drive attach eth group=1 qpn=156 succeeded=0 error=ENOMEM
 	expect_words "$(table_summary)" spilled=56 deaf=1
-	expect_drive "1 0" detach ib 1 1000 1 900 1
+	expect_drive detach ib group=1000 qpn=900
 	expect_words "$(table_summary)" spilled=0 deaf=1 fullest=56
 	expect_eq "the default entry" "$(port_state default_multicast)" 200
-	expect_drive "2 0" detach eth 1 1 1 100 2
+	expect_drive detach eth group=1 qps=2
 	expect_state "1:$(seq -s, 102 156),200" "" 200
 }
 
 a_deaf_join_gets_the_next_slot() {
 	fresh_table log_mcg_size=8
-	expect_drive "56 -12" attach eth 1 1 1 100 58
+	expect_drive attach eth group=1 qps=58 succeeded=56 error=ENOMEM
 	expect_state "1:$(seq -s, 100 155)" "1:156:deaf 1:157:deaf" none
 	expect_words "$(table_summary)" spilled=0 deaf=2 refused_group_full=2
-	expect_drive "1 0" detach eth 1 1 1 157 1
-	expect_drive "1 0" detach eth 1 1 1 100 1
+	expect_drive detach eth group=1 qpn=157
+	expect_drive detach eth group=1
 	expect_state "1:$(seq -s, 101 156)" "" none
 	# After this error mlx4_en forgets a unicast address, so the driver must too.
-	expect_drive "56 -12" attach unicast 1 2 1 100 57
+	expect_drive attach unicast group=2 qps=57 succeeded=56 error=ENOMEM
 	expect_eq waiting "$(waiting_joins)" ""
 }
 
 unicast_is_spilled_and_served_first() {
 	full_table
-	expect_drive "1 0" attach eth 2 1 1 100 1
-	expect_drive "1 0" attach unicast 2 2 1 100 1
+	expect_drive attach eth port=2 group=1
+	expect_drive attach unicast port=2 group=2
 	expect_eq "port 2's default entries" "$(port_state default_unicast 2) $(port_state default_multicast 2)" "100 100"
-	expect_drive "1 0" detach ib 1 1000 1 900 1
+	expect_drive detach ib group=1000 qpn=900
 	expect_eq "who got the entry" "$(ethernet_members) $(port_state default_unicast 2)" "2:100 none"
 }
 
@@ -104,16 +104,16 @@ unicast_is_spilled_and_served_first() {
 a_failed_move_loses_nothing() {
 	local nth
 	full_table
-	expect_drive "1 0" attach eth 1 1 1 100 1
+	expect_drive attach eth group=1
 	for nth in 1 2 3 4; do
 		cx3ctl 0 set fail_cmd=WRITE_MCG:$nth
-		expect_drive "1 0" detach ib 1 1128 1 900 1
+		expect_drive detach ib group=1128 qpn=900
 		expect_contains "$(ethernet_members) $(port_state default_multicast)" 100
 		cx3ctl 0 set fail_cmd=WRITE_MCG:$nth
-		drive attach ib 1 1128 1 900 1
+		drive attach ib group=1128 qpn=900
 		expect_contains "$(ethernet_members) $(port_state default_multicast)" 100
 		cx3ctl 0 set fail_cmd=WRITE_MCG:0
-		expect_drive "1 0" attach ib 1 1128 1 900 1
+		expect_drive attach ib group=1128 qpn=900
 		expect_state "" "1:100:spilled" 100
 	done
 	expect_consistent

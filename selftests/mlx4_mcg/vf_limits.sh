@@ -18,7 +18,7 @@ start_functions() {
 		reserve_qps $card 64
 	done
 	# The driver takes back what a VF leaves, but not what the host does.
-	defer drive release qps 64 "${qpn[0]}"
+	defer drive release qps qpn="${qpn[0]}" qps=64
 }
 
 begin_case() {
@@ -26,14 +26,16 @@ begin_case() {
 	mark_log
 }
 
-# joins CARD RESULT KIND FIRST-GROUP GROUPS QPS: which it leaves when the case ends.
+# joins CARD KIND ARGUMENT...: expect_drive for that function's QPs, which leave when the case ends.
 joins() {
-	ON=$1 expect_drive "$2" attach "$3" 1 "$4" "$5" "${qpn[$1]}" "$6"
-	defer leaves "$1" "${@:3}"
+	local words="${*:2}"
+	ON=$1 expect_drive attach "$2" qpn="${qpn[$1]}" "${@:3}"
+	# shellcheck disable=SC2086 # several words
+	defer leaves "$1" ${words% succeeded=*}
 }
 
 leaves() {
-	ON=$1 drive detach "$2" 1 "$3" "$4" "${qpn[$1]}" "$5"
+	ON=$1 drive detach "$2" qpn="${qpn[$1]}" "${@:3}"
 }
 
 set_limit() {
@@ -45,12 +47,12 @@ members_have_their_function() {
 	local trace=/sys/kernel/tracing
 	echo 1 >$trace/events/mlx4_mcg/enable
 	defer eval "echo 0 >$trace/events/mlx4_mcg/enable"
-	joins 0 "1 0" ib 1 1 1
-	joins 3 "4 0" ib 1 2 2
+	joins 0 ib group=1
+	joins 3 ib group=1 groups=2 qps=2
 	expect_contains "$("$client" group-details "${pci[0]}")" " member_functions=0,2,2"
 	expect_holdings "1/1 0/0 2/4"
 	expect_contains "$(<$trace/trace)" "qpn=${qpn[3]} protocol=0 port=0 index=0 members=2 function=2"
-	ON=3 expect_drive "1 0" detach ib 1 2 1 "${qpn[3]}" 1
+	ON=3 expect_drive detach ib group=2 qpn="${qpn[3]}"
 	expect_holdings "1/1 0/0 2/3"
 	expect_words "$(table_summary)" vfs=2 cache_state=1 host_reserve=16 vf_groups=0 vf_qps=60
 }
@@ -58,25 +60,25 @@ members_have_their_function() {
 the_host_keeps_a_reserve() {
 	spawn "$client" events >"$scratch/events"
 	wait_for holds_text "$scratch/events" listening
-	joins 2 "113 -12" ib 1 114 1
+	joins 2 ib group=1 groups=114 succeeded=113 error=ENOMEM
 	expect_contains "$(kernel_log)" "but for the host's reserve, group ff0e::72 refused for VF 0; raise"
 	wait_for holds_text "$scratch/events" table_full
 	expect_words "$(grep table_full "$scratch/events")" function=1 cause=6 used=112 capacity=112
 	# A group that has an entry costs nothing.
-	joins 3 "1 0" ib 1 1 1
-	joins 0 "16 -12" ib 200 17 1
+	joins 3 ib group=1
+	joins 0 ib group=200 groups=17 succeeded=16 error=ENOMEM
 	expect_words "$(table_summary)" refused_host_reserve=1 refused_table_full=1 overflow_used=128
 }
 
 a_waiting_vf_gets_no_reserved_entry() {
-	joins 2 "113 0" ib 1 113 1
-	joins 2 "1 0" eth 300 1 1
-	joins 0 "17 0" eth 400 17 1
+	joins 2 ib group=1 groups=113
+	joins 2 eth group=300
+	joins 0 eth group=400 groups=17
 	expect_eq waiting "$(waiting_joins)" "300:${qpn[2]}:spilled 416:${qpn[0]}:spilled"
 	expect_holdings "17/17 114/114 0/0"
-	leaves 0 eth 400 2 1
+	leaves 0 eth group=400 groups=2
 	expect_eq "waiting, with a reserved entry free" "$(waiting_joins)" "300:${qpn[2]}:spilled"
-	leaves 2 ib 1 16 1
+	leaves 2 ib group=1 groups=16
 	expect_eq "waiting, with another free" "$(waiting_joins)" ""
 	expect_holdings "15/15 98/98 0/0"
 }
@@ -85,16 +87,16 @@ a_vf_stops_at_its_limits() {
 	spawn "$client" events >"$scratch/events"
 	wait_for holds_text "$scratch/events" listening
 	set_limit mcg_vf_groups 5
-	joins 2 "5 -12" ib 1 6 1
-	joins 2 "0 -12" eth 1 1 1
-	joins 3 "5 0" ib 1 5 1
-	joins 0 "8 0" ib 1 8 1
+	joins 2 ib group=1 groups=6 succeeded=5 error=ENOMEM
+	joins 2 eth group=1 succeeded=0 error=ENOMEM
+	joins 3 ib group=1 groups=5
+	joins 0 ib group=1 groups=8
 	expect_contains "$(kernel_log)" "Limit mcg_vf_groups=5 reached: group ff0e::6, QP $(printf %06x "${qpn[2]}") refused for VF 0"
 
 	devlink dev param set "pci/${pci[0]}" name mcg_vf_qps value 3 cmode runtime
 	defer devlink dev param set "pci/${pci[0]}" name mcg_vf_qps value 60 cmode runtime
-	ON=3 expect_drive "2 -12" attach ib 1 1 1 $((qpn[3] + 1)) 3
-	defer leaves 3 ib 1 1 3
+	ON=3 expect_drive attach ib group=1 qpn=$((qpn[3] + 1)) qps=3 succeeded=2 error=ENOMEM
+	defer leaves 3 ib group=1 qps=3
 	wait_for holds_text "$scratch/events" cause=5
 	expect_words "$(tail -n 1 "$scratch/events")" vf_limit function=2 used=3 capacity=3
 
@@ -103,38 +105,38 @@ a_vf_stops_at_its_limits() {
 	expect_contains "$(devlink dev param show "pci/${pci[0]}" name mcg_vf_groups)" "value 2"
 	expect_holdings "8/8 5/5 5/7"
 	echo 6 >$parameters/mcg_vf_groups
-	joins 2 "1 0" ib 6 1 1
+	joins 2 ib group=6
 	expect_words "$(table_summary)" refused_vf_groups=2 refused_vf_qps=1
 }
 
 # The stock driver undoes the first join, but keeps its record of it.
 a_repeated_join_changes_nothing() {
-	joins 2 "1 0" ib 1 1 1
-	ON=2 expect_drive "0 -5" attach ib 1 1 1 "${qpn[2]}" 1
+	joins 2 ib group=1
+	ON=2 expect_drive attach ib group=1 qpn="${qpn[2]}" succeeded=0 error=EIO
 	expect_eq members "$(card_members)" "1:${qpn[2]}"
 	expect_holdings "0/0 1/1 0/0"
 }
 
 promiscuous_modes_are_guarded() {
-	ON=2 expect_drive "0 -1" promisc_add eth 1 "${qpn[0]}"
+	ON=2 expect_drive promisc_add eth qpn="${qpn[0]}" succeeded=0 error=EPERM
 	expect_eq "the default entry" "$(port_state default_multicast)" none
 
-	ON=3 expect_drive "1 0" promisc_add unicast 1 "${qpn[3]}"
+	ON=3 expect_drive promisc_add unicast qpn="${qpn[3]}"
 	expect_words "$(function_row 3)" promisc_denied=1
-	ON=3 expect_drive "1 0" promisc_remove unicast 1 "${qpn[3]}"
+	ON=3 expect_drive promisc_remove unicast qpn="${qpn[3]}"
 	expect_words "$(function_row 3)" promisc_denied=0
-	ON=3 expect_drive "1 0" promisc_add unicast 1 "${qpn[3]}"
+	ON=3 expect_drive promisc_add unicast qpn="${qpn[3]}"
 	expect_eq warnings "$(kernel_log | grep -c "not granted under SR-IOV: VF 1 gets")" 1
 }
 
 a_hostile_vf_leaves_nothing_behind() {
 	local started=$SECONDS
-	joins 3 "2 0" eth 1 2 1
-	ON=2 drive garbage commands 1 1500 "${qpn[2]}" 64
-	expect_between "commands that succeeded" "${result% *}" 200 1400
+	joins 3 eth group=1 groups=2
+	ON=2 drive garbage commands seed=1 count=1500 qpn="${qpn[2]}" qps=64
+	expect_between "commands that succeeded" "$succeeded" 200 1400
 	expect_between "spilled joins" "$(word spilled "$(table_summary)")" 1 1500
 	expect_eq "memberships against the card" "$(word memberships "$(function_row 2)")" "$(held_by 2)"
-	joins 0 "10 0" ib 500 10 1
+	joins 0 ib group=500 groups=10
 	# Each five seconds: 20 of the stock driver's lines, and 10 of ours for each of two causes.
 	expect_between "the host's lines" "$(kernel_log | grep -cv "${pci[2]}")" 20 $(((SECONDS - started + 10) * 9))
 
@@ -148,8 +150,8 @@ a_hostile_vf_leaves_nothing_behind() {
 held_by() {
 	local listener
 	for listener in $({ port_state default_multicast 1; port_state default_multicast 2; } | tr -c '0-9\n' ' '); do
-		ON=$1 drive promisc_remove eth 1 "$listener"
-		ON=$1 drive promisc_remove eth 2 "$listener"
+		ON=$1 drive promisc_remove eth qpn="$listener"
+		ON=$1 drive promisc_remove eth port=2 qpn="$listener"
 	done
 	{ card_groups | sed 's/.* /,/'; waiting_joins; } |
 		perl -lne '$count += grep { $_ >= $first && $_ < $first + 64 } /[:,](\d+)/g;
