@@ -63,6 +63,51 @@ TEST_F(Ethernet, MulticastFilterPassesOnlyItsAddresses) {
     EXPECT_EQ(b.count(Statistic::multicast_filtered), 3U);
 }
 
+TEST_F(Ethernet, InertMulticastFilterPassesEverything) {
+    b.must({Op::kWriteMcg, 1 << 16, mcg_entry({}, {receiver.qpn}), 1});
+    b.filter(kEnable);
+    EXPECT_FALSE(arrives(kGroupMac));
+    b.settings().inert_multicast_filter = true;
+    EXPECT_TRUE(arrives(kGroupMac));
+}
+
+TEST_F(Ethernet, FirmwareAsksTheDriverToJoinAndLeaveInOrder) {
+    Control control;
+    control.add(b.card);
+    b.event_types();
+    EXPECT_EQ(control.feed("0 firmware-join 2 02:00:00:00:00:0B 8\n"
+                           "0 firmware-leave 1 01:00:5e:00:00:07 9\n"),
+              "ok\nok\n");
+    EXPECT_EQ(b.event_types(), (Ints{0x1a, 0x1a}));
+    const auto fetch = [&] {
+        b.must({Op::kGetOpReq});
+        const Bytes box = b.outbox();
+        return std::vector<uint64_t>{Be16(0x1a).get(box), Be32(0x24).get(box), Be64(0x30).get(box),
+                                     Be64(0x38).get(box), Be32(0x40).get(box)};
+    };
+    EXPECT_EQ(fetch(), (std::vector<uint64_t>{0x26, 0x4000'0001, 0x2'0002, 0x0200'0000'000b, 8}));
+    b.must({.op = Op::kGetOpReq, .modifier = static_cast<uint32_t>(-12), .op_modifier = 1});
+    EXPECT_EQ(control.feed("0 firmware\n"),
+              "pending 1\nanswered 1\nanswer -12\nframes.8 0\nframes.9 0\nok\n");
+    EXPECT_EQ(fetch(), (std::vector<uint64_t>{0x26, 0x4100'0001, 0x1'0000, 0x0100'5e00'0007, 9}));
+    b.must({.op = Op::kGetOpReq, .op_modifier = 1});
+    EXPECT_EQ(b.command({Op::kGetOpReq}), status::kBadSystemState);
+}
+
+TEST_F(Ethernet, FirmwaresQpHearsOnlyThroughTheTableAndPastTheFilter) {
+    Control control;
+    control.add(b.card);
+    control.feed("0 firmware-join 1 01:00:5e:00:00:07 60\n");
+    EXPECT_FALSE(arrives(kGroupMac));
+    b.steer(kGroupMac, {60, receiver.qpn});
+    EXPECT_TRUE(arrives(kGroupMac));
+    b.filter(kEnable);
+    EXPECT_FALSE(arrives(kGroupMac));
+    EXPECT_EQ(control.feed("0 firmware\n"),
+              "pending 1\nanswered 0\nanswer none\nframes.60 2\nok\n");
+    EXPECT_EQ(b.count(Statistic::no_such_qp), 0U);
+}
+
 TEST_F(Ethernet, MulticastFilterStandsBeforeTheDefaultEntryAndForgetsWhenDisabled) {
     b.must({Op::kWriteMcg, 1 << 16, mcg_entry({}, {receiver.qpn}), 1});
     b.filter(kAdd, 0x0100'5e00'0007);

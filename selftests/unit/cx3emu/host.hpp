@@ -53,6 +53,7 @@ enum class Op : uint16_t {
     kQueryFunc = 0x56,
     kArmChannel = 0x57,
     kGenEqe = 0x58,
+    kGetOpReq = 0x59,
     kFlrDone = 0x5b,
     kUpdateQp = 0x61,
     kFlowAttach = 0x65,

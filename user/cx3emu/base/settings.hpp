@@ -73,6 +73,7 @@ struct Settings {
     bool a0_steering = false;
     // Fixed when the card is made, since it decides what QEMU sees in the slot.
     unsigned vfs = 0;
+    bool inert_multicast_filter = false;
     bool drop_deliveries = false;
     Faults faults;
 };

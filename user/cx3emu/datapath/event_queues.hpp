@@ -22,6 +22,7 @@ enum class EventType : uint8_t {
     kLastWqeReached = 0x13,
     kSrqLimit = 0x14,
     kChannel = 0x18,
+    kOperationRequired = 0x1a,
     kFunctionReset = 0x1c,
 };
 

@@ -16,7 +16,7 @@ QueuePair* frame_receiver(Hca& hca, const Port& port, uint32_t qpn) {
         qp = hca.find_qp(kDefaultQpn.get(qp->context));
     }
     if (qp == nullptr) {
-        hca.board.counters.add(Statistic::no_such_qp);
+        hca.board.counters.add(Statistic::no_such_qp, hca.controller.frames.contains(qpn) ? 0 : 1);
         return nullptr;
     }
     const bool listens = qp->transport() == Transport::kMlx && !hca.is_special(*qp) &&
@@ -44,7 +44,9 @@ void deliver_to(Hca& hca, const Port& port, const std::vector<Member>& members,
 }
 
 bool passes_filters(Hca& hca, const Port& port, const FrameFields& fields) {
-    const bool is_spared = !hca.members.empty() && hca.steering->overrides_multicast_filter();
+    const bool is_spared =
+        (hca.board.settings.inert_multicast_filter && !hca.profile.a0_steering) ||
+        (!hca.members.empty() && hca.steering->overrides_multicast_filter());
     if (is_multicast_mac(fields.destination) && !is_spared &&
         !port.ethernet.multicast_filter.passes(fields.destination)) {
         hca.board.counters.add(Statistic::multicast_filtered);
@@ -69,6 +71,8 @@ bool admit_frame(Hca& hca, const Port& port, const Payload& frame) {
     }
     try {
         hca.steering->match_frame(port, fields, hca.members);
+        // The filters list only what the host wants.
+        hca.controller.hear(hca.members);
         return passes_filters(hca, port, fields);
     } catch (const GuestError& error) {
         hca.board.counters.note("steering", error);

@@ -133,6 +133,12 @@ void Hca::port_changed(const Port& port) {
     events.post(event);
 }
 
+void Hca::ask_driver(const Controller::Request& request) {
+    controller.pending.push_back(request);
+    controller.frames.try_emplace(request.qpn);
+    events.post(Event(EventType::kOperationRequired));
+}
+
 void Hca::complete(QueuePair& qp, const Completion& completion) {
     const Be32 cqn = completion.side == Side::kSend ? qpc::kSendCqn : qpc::kReceiveCqn;
     CompletionQueue* cq = cqs.find(cqn.get(qp.context));

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cx3emu/datapath/completion_queue.hpp"
+#include "cx3emu/datapath/controller.hpp"
 #include "cx3emu/datapath/diagnostics.hpp"
 #include "cx3emu/datapath/queue_pair.hpp"
 #include "cx3emu/datapath/steering.hpp"
@@ -58,6 +59,9 @@ public:
     QueuePair* find_addressee(const Port& port, uint32_t qpn);
     Port& port_of(const QueuePair& qp) { return board.node.port(qp.port_number()); }
 
+    // The driver fetches the request when it has seen the event.
+    void ask_driver(const Controller::Request& request);
+
     // A QP whose completion is lost fails.
     void complete(QueuePair& qp, const Completion& completion);
     // Moves a QP to the error state and flushes its work requests.
@@ -76,6 +80,7 @@ public:
     ObjectTable<SharedReceiveQueue> srqs;
     ObjectTable<QueuePair> qps;
     std::unique_ptr<Steering> steering;
+    Controller controller;
     Diagnostics diagnostics;
     TrafficCounters traffic;
     // QP0 of ports 1 and 2, then QP1 of each, have the four numbers from here.

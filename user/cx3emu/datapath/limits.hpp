@@ -7,6 +7,7 @@
 namespace cx3::limits {
 
 constexpr unsigned kLogObjects = 24;  // QPs, CQs, SRQs and memory keys
+constexpr unsigned kLogFirmwareQps = 6;
 constexpr unsigned kLogEqs = 9;
 constexpr unsigned kLogCqEntries = 22;
 constexpr unsigned kLogWorkQueueEntries = 14;

@@ -68,7 +68,7 @@ uint64_t device_flags(const Settings& settings) {
 void describe_queues(Bytes box) {
     Byte(0x10).set(box, limits::kLogWorkQueueEntries);  // of an SRQ
     Byte(0x11).set(box, limits::kLogWorkQueueEntries);  // of a QP
-    Byte(0x12).set(box, 6);                             // log of the reserved QPs
+    Byte(0x12).set(box, limits::kLogFirmwareQps);
     Byte(0x13).set(box, limits::kLogObjects);
     Byte(0x14).bits(7, 4).set(box, 6);  // log of the reserved SRQs
     Byte(0x15).set(box, limits::kLogObjects);

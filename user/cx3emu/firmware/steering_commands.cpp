@@ -43,10 +43,40 @@ void detach_flow(Call& call) {
     call.steering_as<FlowTable>().detach(call.command.input);
 }
 
-constexpr std::array<CommandType, 5> kSteeringCommands{{
+// The request has the form of a command: a WRITE_MCG, whose entry lists the QPs to add or remove.
+void fetch_request(Call& call, const Controller::Request& request) {
+    constexpr uint16_t kWriteMcg = 0x026;
+    constexpr size_t kEntry = 0x20;
+    std::array<uint8_t, 0x100> box{};
+    Be16(0x1a).set(box, kWriteMcg);
+    Byte(kEntry + 0x04).bits(7, 6).set(box, static_cast<uint8_t>(Protocol::kEthernet));
+    Byte(kEntry + 0x04).bit(0).set(box, request.leaves ? 1 : 0);
+    Be32(kEntry + 0x04).bits(23, 0).set(box, 1);
+    write_bytes(box, kEntry + 0x10, request.gid);
+    Be32(kEntry + 0x20).set(box, request.qpn);
+    call.reply(box);
+}
+
+// Modifier 0 fetches the firmware's oldest request, and modifier 1 answers it.
+void serve_request(Call& call) {
+    call.require_modifier(1);
+    Controller& controller = call.hca().controller;
+    require(!controller.pending.empty(), Mistake::bad_command_order,
+            "the firmware has asked for nothing", call.command.opcode_modifier);
+    if (call.command.opcode_modifier == 0) {
+        fetch_request(call, controller.pending.front());
+    } else {
+        controller.pending.pop_front();
+        controller.last_answer = static_cast<int32_t>(call.command.input_modifier);
+        ++controller.answered;
+    }
+}
+
+constexpr std::array<CommandType, 6> kSteeringCommands{{
     {0x025, "READ_MCG", Stage::kOpen, read_mcg},
     {0x026, "WRITE_MCG", Stage::kOpen, write_mcg},
     {0x027, "MGID_HASH", Stage::kOpen, hash_mgid},
+    {0x059, "GET_OP_REQ", Stage::kOpen, serve_request},
     {0x065, "QP_FLOW_STEERING_ATTACH", Stage::kOpen, attach_flow},
     {0x066, "QP_FLOW_STEERING_DETACH", Stage::kOpen, detach_flow},
 }};

@@ -86,6 +86,16 @@ std::string describe_port(const Port& port, const Hca* hca) {
            list_line("default_multicast", default_qpns(port, hca, Cast::kMulticast));
 }
 
+std::string describe_controller(const Controller& controller) {
+    std::string lines = fmt::format(
+        "pending {}\nanswered {}\nanswer {}\n", controller.pending.size(), controller.answered,
+        controller.last_answer ? std::to_string(*controller.last_answer) : "none");
+    for (const auto& [qpn, frames] : controller.frames) {
+        lines += fmt::format("frames.{} {}\n", qpn, frames);
+    }
+    return lines;
+}
+
 std::string describe_held(const Board& board, const FirmwareState& state) {
     const Hca* hca = state.hca.get();
     const bool open = hca != nullptr;

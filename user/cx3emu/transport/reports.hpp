@@ -11,6 +11,7 @@ namespace cx3 {
 std::string describe_table(const Hca* hca);
 std::string describe_rules(const Hca* hca);
 std::string describe_port(const Port& port, const Hca* hca);
+std::string describe_controller(const Controller& controller);
 std::string describe_held(const Board& board, const FirmwareState& state);
 
 }  // namespace cx3

@@ -2,6 +2,7 @@
 #include "cx3emu/transport/settings_text.hpp"
 
 #include <fmt/core.h>
+#include <netinet/ether.h>
 
 #include <bit>
 #include <charconv>
@@ -120,6 +121,8 @@ void assign(Settings& settings, const Assignment& given) {
         settings.a0_steering = given.is("a0", "b0");
     } else if (key == "vfs") {
         settings.vfs = given.at_most(limits::kVirtualFunctions);
+    } else if (key == "multicast_filter") {
+        settings.inert_multicast_filter = given.is("inert", "exact");
     } else if (key == "drop_deliveries") {
         settings.drop_deliveries = given.is("1", "0");
     } else if (key == "fail_cmd" || key == "fail_every" || key == "timeout_cmd") {
@@ -160,6 +163,17 @@ uint64_t parse_number(std::string_view what, std::string_view text) {
         throw BadRequest(fmt::format("{} needs a whole number, not {}", what, quoted(text)));
     }
     return number;
+}
+
+Mac parse_mac(std::string_view text) {
+    constexpr std::string_view kExample = "01:00:5e:00:00:01";
+    ether_addr address{};
+    // ether_aton_r passes over whatever follows the last pair of digits.
+    if (text.size() != kExample.size() || text[text.size() - 3] != ':' ||
+        ether_aton_r(std::string(text).c_str(), &address) == nullptr) {
+        throw BadRequest(fmt::format("MAC must be like {}, not {}", kExample, quoted(text)));
+    }
+    return std::to_array(address.ether_addr_octet);
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cx3emu/base/settings.hpp"
+#include "cx3emu/fabric/packet.hpp"
 
 namespace cx3 {
 
@@ -20,6 +21,7 @@ Settings with_settings(Settings settings, std::string_view list);
 
 // Throws BadRequest, naming `what`.
 uint64_t parse_number(std::string_view what, std::string_view text);
+Mac parse_mac(std::string_view text);
 // Leaves out empty parts.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 // In quotes, shortened, and with everything but printable ASCII escaped.
