@@ -5,7 +5,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KSRC ?=
 STOCK ?=
 
-.PHONY: module guest-modules lint-kernel
+.PHONY: module guest-modules netlink-header lint-kernel
 
 # Debian's kernel.release is not what uname prints.
 release_of = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' '$1/include/generated/utsrelease.h' 2>/dev/null)
@@ -34,6 +34,11 @@ $(BUILD)/stamp/module-%: $(CACHE)/linux-%/release Kbuild kernel/reviewed \
 
 guest-modules: $(KERNELS:%=$(BUILD)/stamp/module-%)
 
+print_netlink_header = kernel/abi/generate-header Documentation/netlink/specs/mlx4_mcg.yaml
+netlink-header: ## include/mlx4_mcg_netlink.h, after a change of its specification
+	$(call need,python3-yaml)
+	$(Q)header=$$($(print_netlink_header)) && printf '%s\n' "$$header" >include/mlx4_mcg_netlink.h
+
 kernel_files = $(wildcard kernel/*.[ch] kernel/probes/*.c include/*.h selftests/mlx4_mcg/module/*.c)
 
 # Debian 12's sparse cannot parse the headers of 6.12.
@@ -51,6 +56,8 @@ lint-kernel: $(BUILD)/stamp/sparse-6.1 $(CACHE)/linux-6.12/release
 	$(call say,CHECK,no circle of files in kernel/)
 	$(Q)grep -o '^#include "[a-z_]*\.h' kernel/*.[ch] | sed -E 's,kernel/(\w+)\.[ch]:.*"(\w+)\.h,\1 \2,' | \
 		tsort >/dev/null
+	$(call say,CHECK,the netlink header is its specification)
+	$(Q)$(print_netlink_header) | diff -u include/mlx4_mcg_netlink.h -
 	$(call say,CHECK,checkpatch)
 	$(Q)$(checkpatch) $(filter-out kernel/trace.h kernel/compat.h kernel/seam.h,$(kernel_files))
 	$(Q)$(checkpatch) --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT,COMPLEX_MACRO kernel/trace.h

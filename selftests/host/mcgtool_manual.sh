@@ -55,20 +55,10 @@ every_finding_is_in_the_manual() {
 every_sysfs_file_and_parameter_has_an_abi_entry() {
 	local name
 	# shellcheck disable=SC2013 # each is one word
-	for name in $(grep -ohP '&dev_attr_\K\w+(?=\.attr)|^module_param_\w+\(\K\w+' kernel/*.c); do
+	for name in $(grep -ohP '&dev_attr_\K\w+(?=\.attr)|^module_param_\w+\(\K\w+' kernel/*.c kernel/*/*.c); do
 		grep -qxP "What:\t\t/sys/.*/$name" Documentation/ABI/*/* || fail "Documentation/ABI lacks $name"
 	done
 	[ -n "$name" ]
-}
-
-the_netlink_spec_is_the_header() {
-	selftests/host/netlink_spec.py Documentation/netlink/specs/mlx4_mcg.yaml >"$scratch/spec.c"
-	gcc -fsyntax-only -Wall -Werror -Iinclude "$scratch/spec.c"
-	# The header gives an attribute's type at the start of its comment.
-	expect_eq "types that the spec lacks" "$(
-		sed -nE 's,^\t(MLX4_MCG_A_\w+)\,\s*/\* (u32|u64|string|flag|nest)\b.*,/* \1 \2 */,p' \
-			include/mlx4_mcg_netlink.h | grep -vxFf "$scratch/spec.c" || true
-	)" ""
 }
 
 a_wrong_include_fails_the_lint() {
@@ -87,5 +77,4 @@ a_wrong_include_fails_the_lint() {
 }
 
 run_cases bash_completes every_option_is_in_a_man_page every_finding_is_in_the_manual \
-	every_sysfs_file_and_parameter_has_an_abi_entry the_netlink_spec_is_the_header \
-	a_wrong_include_fails_the_lint
+	every_sysfs_file_and_parameter_has_an_abi_entry a_wrong_include_fails_the_lint

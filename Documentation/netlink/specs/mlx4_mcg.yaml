@@ -6,11 +6,40 @@ version: 1
 uapi-header: mlx4_mcg_netlink.h
 
 doc: |
-  A read-only view of each ConnectX-2 or -3 card's multicast group table. What
-  the driver does not know it leaves out, so an absent attribute never means
-  zero. include/mlx4_mcg_netlink.h says when each attribute is present.
+  The "mlx4_mcg" generic netlink family is a read-only view of each card's multicast group table.
+  It exists while the module is loaded, in the initial network namespace.
+
+  All commands share one set of attributes, in host byte order. What the driver does not know it
+  leaves out, so an absent attribute never means zero. Numbers are never reused, so ignore
+  attributes, commands and values that are new to you. No request sends a command to the card.
+
+  Joins go on during a dump. Each message is true in itself, but if the table changed during a dump
+  of groups or of waiting joins, some message or the final NLMSG_DONE carries NLM_F_DUMP_INTR, and
+  an item may be missing or appear twice. A dump for a caller without CAP_NET_ADMIN does not keep
+  the module loaded, and ends with ENODEV if the module is removed.
+
+  A malformed request gets EINVAL, and an unknown DEVICE gets ENODEV. GET_GROUPS and GET_WAITING
+  give EOPNOTSUPP on a VF, and EAGAIN while the card is down.
+
+  Events go to the multicast group "events", which needs CAP_NET_ADMIN. Each has DEVICE, GID,
+  PROTOCOL and QPN of the attach behind it, PORT if known, UNICAST and MATCH if so, FUNCTION on a
+  host with VFs, and USED and CAPACITY of what SCOPE names. A refusal has its CAUSE, and in DMFS
+  INFERRED. If it left the QP waiting it also has its STATE, and the card's SPILLED and DEAF.
 
 definitions:
+  -
+    name: high-water-percent
+    type: const
+    value: 90
+  -
+    name: low-water-percent
+    type: const
+    value: 80
+  -
+    name: function-unknown
+    type: const
+    value: 255
+    doc: In MEMBER_FUNCTIONS, for a QP that no longer exists.
   -
     name: steering
     type: enum
@@ -20,36 +49,56 @@ definitions:
     name: limited-by
     type: flags
     name-prefix: mlx4-mcg-limited-by-
-    entries: [max-qps, max-groups, memory, refusal, kdump, dmfs, vf]
+    doc: Why the table in force is not the one asked for.
+    entries:
+      - max-qps
+      - max-groups
+      - memory
+      - {name: refusal, doc: Of the mapping or of INIT_HCA.}
+      - kdump
+      - dmfs
+      - vf
   -
     name: cache-state
     type: enum
     name-prefix: mlx4-mcg-cache-
-    entries: ['off', 'on', distrusted]
+    entries:
+      - 'off'
+      - 'on'
+      - {name: distrusted, doc: It disagreed with the card and turned itself off.}
   -
     name: protocol
     type: enum
     name-prefix: mlx4-mcg-protocol-
+    doc: The card's own numbering. Verbs uses IB_IPV6, on RoCE too, and mlx4_en uses ETH.
     entries: [ib-ipv6, eth, ib-ipv4, fcoe]
   -
     name: scope
     type: enum
     name-prefix: mlx4-mcg-scope-
-    entries: [group, table]
+    entries:
+      - {name: group, doc: The group's slots.}
+      - {name: table, doc: 'The overflow entries, or in DMFS all entries.'}
   -
     name: state
     type: enum
     name-prefix: mlx4-mcg-state-
-    entries: [in-table, spilled, deaf]
+    doc: What has become of a join.
+    entries:
+      - in-table
+      - {name: spilled, doc: 'It has no entry, and is received through the default one.'}
+      - {name: deaf, doc: It is not received.}
   -
     name: cause
     type: enum
     name-prefix: mlx4-mcg-cause-
-    entries: [group-full, table-full, firmware, corrupt, vf-groups, vf-qps, host-reserve]
+    entries: [group-full, table-full, firmware, corrupt, vf-groups, vf-qps, host-reserve,
+              foreign-address]
   -
     name: rule-type
     type: enum
     name-prefix: mlx4-mcg-rule-
+    doc: The card's own numbering. A default rule gets what no other rule takes.
     entries: [regular, all-default, unicast-default, multicast-default, mirror-received,
               mirror-sent, unicast-sniffer, multicast-sniffer]
 
@@ -57,6 +106,7 @@ attribute-sets:
   -
     name: mlx4-mcg
     name-prefix: mlx4-mcg-a-
+    enum-name: mlx4-mcg-attr
     attributes:
       -
         name: pad
@@ -64,7 +114,7 @@ attribute-sets:
       -
         name: device
         type: string
-        doc: The PCI address of the card.
+        doc: The card's PCI address, such as 0000:01:00.0.
       -
         name: asked-log-size
         type: u32
@@ -156,12 +206,15 @@ attribute-sets:
       -
         name: cache-bytes
         type: u64
+        doc: While the cache is on, what the records of the groups take.
       -
         name: cache-hits
         type: u64
+        doc: Reads that the cache could answer. The cache counts from when the card came up.
       -
         name: cache-misses
         type: u64
+        doc: Groups whose hash it had to ask for.
       -
         name: cache-checks
         type: u64
@@ -187,7 +240,10 @@ attribute-sets:
       -
         name: port
         type: u32
-        doc: From 1.
+        doc: |
+          From 1. Both ports share an InfiniBand group's entry, so it is left out while both have
+          joined. Under SR-IOV the host learns a QP's port only when the QP becomes ready to
+          receive.
       -
         name: unicast
         type: flag
@@ -282,7 +338,7 @@ attribute-sets:
       -
         name: host-reserve
         type: u32
-        doc: The last overflow entries, which no VF gets.
+        doc: The last overflow entries, which a VF's verbs joins do not get.
       -
         name: refused-vf-groups
         type: u64
@@ -343,13 +399,27 @@ attribute-sets:
       -
         name: missed
         type: u32
-        doc: Rules in force that there was no memory to record.
+        doc: Zero, since a rule that cannot be recorded is refused.
+      -
+        name: refused-foreign-address
+        type: u64
+      -
+        name: vf-isolation
+        type: u32
+        doc: mcg_vf_isolation.
+      -
+        name: spill
+        type: u32
+        doc: mcg_spill.
   -
     name: match
     name-prefix: mlx4-mcg-m-
+    enum-name: mlx4-mcg-match-attr
     doc: |
       What a flow rule matches, from the outermost header inwards. A binary
-      attribute holds a value and then its mask, both in network byte order.
+      attribute holds a value and then its mask, both in network byte order,
+      and is left out if the mask is zero. A flag says that the packet has that
+      header.
     attributes:
       -
         name: rule-type
@@ -367,6 +437,7 @@ attribute-sets:
       -
         name: vlan
         type: binary
+        doc: The whole tag, with its priority bits.
       -
         name: dst-gid
         type: binary
@@ -419,10 +490,22 @@ attribute-sets:
 
 operations:
   name-prefix: mlx4-mcg-cmd-
+  enum-name: mlx4-mcg-cmd
   list:
     -
       name: get-table
-      doc: The summary of one card, or of all.
+      doc: |
+        With DEVICE, the summary of that card; with NLM_F_DUMP, of every card. It has DEVICE, and
+        ASKED_LOG_SIZE and ASKED_LOG_NUM if they are set. While the card is up it has STEERING,
+        LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
+
+        Unless it is a VF's it also has FULLEST to REFUSED_CORRUPT, SPILL, SPILLED, DEAF and an
+        ETHERNET_PORT for each such port. That nests PORT, MACS to VLANS_MAX, and unless the steering
+        is A0 the two LISTENERS and FILTER_BYPASSED. In DMFS there are GROUPS, MEMBERSHIPS and
+        MISSED, and otherwise HEADS to OVERFLOW_USED and CACHE_STATE to CACHE_MISMATCHES.
+
+        A host with VFs has VFS, VF_ISOLATION, REFUSED_HOST_RESERVE and REFUSED_FOREIGN_ADDRESS, and
+        outside DMFS also VF_GROUPS to REFUSED_VF_QPS.
       attribute-set: mlx4-mcg
       do:
         request: &by-device
@@ -472,11 +555,21 @@ operations:
             - groups
             - memberships
             - missed
+            - refused-foreign-address
+            - vf-isolation
+            - spill
       dump:
         reply: *summary
     -
       name: get-groups
-      doc: One message for each group in the card's table.
+      doc: |
+        NLM_F_DUMP only, with DEVICE. One message for each group, in table order: INDEX, GID,
+        PROTOCOL, MEMBER_COUNT, PORT if known, UNICAST if so, and for a caller with CAP_NET_ADMIN,
+        MEMBERS. On a host with VFs, MEMBER_FUNCTIONS comes with MEMBERS. A message can exceed 4 KiB.
+
+        In DMFS a group is what some rules match, and each rule is a member. INDEX is the driver's
+        own number, and MEMBER_PRIORITIES comes with MEMBERS. Unless the rules match just one whole
+        address there is a MATCH, and GID holds only the part of the destination that they name.
       attribute-set: mlx4-mcg
       dump:
         request: *by-device
@@ -517,19 +610,27 @@ operations:
           - inferred
     -
       name: table-full
-      doc: An attach was refused, because the table has no overflow entry that the function may take.
+      doc: |
+        An attach was refused or lost its entry, because the table has no overflow entry that it
+        may take.
       attribute-set: mlx4-mcg
       mcgrp: events
       event: *event
     -
       name: high-water
-      doc: An attach took a group, or the overflow entries, to 90%.
+      doc: |
+        An attach took a group, or the overflow entries, to MLX4_MCG_HIGH_WATER_PERCENT. It is sent
+        again only after a fall below MLX4_MCG_LOW_WATER_PERCENT.
       attribute-set: mlx4-mcg
       mcgrp: events
       event: *event
     -
       name: get-waiting
-      doc: One message for each QP that joined an Ethernet address and has no slot.
+      doc: |
+        NLM_F_DUMP only, with DEVICE. One message for each join that has no slot in the table: GID,
+        PROTOCOL, STATE, CAUSE, PORT if known, UNICAST and MATCH if so, FUNCTION on a host with VFs,
+        and for a caller with CAP_NET_ADMIN, QPN. Its group is also among GET_GROUPS if it has an
+        entry.
       attribute-set: mlx4-mcg
       dump:
         request: *by-device
@@ -542,9 +643,14 @@ operations:
             - state
             - qpn
             - function
+            - cause
+            - match
     -
       name: get-functions
-      doc: On a host with VFs, one message for the host and one for each VF.
+      doc: |
+        NLM_F_DUMP only, with DEVICE. If the summary has VFS, one message for the host and one for
+        each VF: FUNCTION, PORTS, GROUPS, MEMBERSHIPS, REFUSED and PROMISC_DENIED. Joins that wait
+        for room are counted too, but not those that a limit or the isolation holds back.
       attribute-set: mlx4-mcg
       dump:
         request: *by-device
@@ -558,7 +664,11 @@ operations:
             - promisc-denied
     -
       name: get-refusals
-      doc: The last refusals, newest first. Repeats share a message.
+      doc: |
+        NLM_F_DUMP only, with DEVICE. The last refusals since the probe, newest first. Spills never
+        push the others out. Each has what its event has, but for DEVICE, SPILLED and DEAF, and also
+        TIME and REFUSED, since repeats share a message. PID and COMM are there if a process on this
+        host asked. They and QPN need CAP_NET_ADMIN.
       attribute-set: mlx4-mcg
       dump:
         request: *by-device
@@ -583,7 +693,16 @@ operations:
             - inferred
     -
       name: vf-limit
-      doc: An attach was refused, because the VF is at mcg_vf_groups or mcg_vf_qps.
+      doc: |
+        An attach was refused, because the VF is at the limit that CAUSE names, which is CAPACITY.
+      attribute-set: mlx4-mcg
+      mcgrp: events
+      event: *event
+    -
+      name: foreign-address
+      doc: |
+        A VF's attach was refused or withdrawn, because it would bring the VF another function's
+        traffic. There is no SCOPE.
       attribute-set: mlx4-mcg
       mcgrp: events
       event: *event
