@@ -2,7 +2,7 @@
 // usage: join_rate DEVICE GROUPS ROUNDS
 // Creates the groups and prints "ready". After a line on standard input, it joins and leaves each
 // of them ROUNDS times, prints "OPERATIONS NANOSECONDS", and holds the groups until input ends.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstring>

@@ -2,7 +2,7 @@
 #include "host/kernel_log.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/qp_owners.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/netlink.h>
 #include <rdma/rdma_netlink.h>
 

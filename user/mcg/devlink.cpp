@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcg/devlink.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/devlink.h>
 #include <linux/netlink.h>
 

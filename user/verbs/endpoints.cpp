@@ -2,7 +2,7 @@
 #include "verbs/endpoints.hpp"
 
 #include <endian.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "verbs/subnet.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <infiniband/ib.h>
 #include <infiniband/umad.h>
 #include <infiniband/umad_sa_mcm.h>

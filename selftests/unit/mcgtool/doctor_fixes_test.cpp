@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Whoever follows a fix to the letter must be left with a driver that loads.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <utility>

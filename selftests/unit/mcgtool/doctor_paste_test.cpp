@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // doctor must say the same about a text however it was saved, mailed or pasted.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cx3emu/base/counters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cx3 {
 namespace {

@@ -2,6 +2,7 @@
 #include "cx3emu/datapath/flow_rule.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

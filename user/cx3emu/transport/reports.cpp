@@ -2,6 +2,7 @@
 #include "cx3emu/transport/reports.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cx3emu/datapath/flow_table.hpp"
 #include "cx3emu/transport/settings_text.hpp"

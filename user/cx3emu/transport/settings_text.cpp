@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cx3emu/transport/settings_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netinet/ether.h>
 
 #include <bit>

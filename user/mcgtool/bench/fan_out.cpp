@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The client sends to a group of the server's QPs. The server answers with unicast datagrams: to
 // pace the stream, so that a loss is the fabric's and not a missing buffer, and to time a message.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "mcgtool/config/config.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

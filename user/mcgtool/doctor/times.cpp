@@ -4,6 +4,7 @@
 #include <fmt/chrono.h>
 
 #include "base/error.hpp"
+#include "base/local_time.hpp"
 #include "base/regex.hpp"
 #include "base/strings.hpp"
 
@@ -65,14 +66,14 @@ std::optional<std::time_t> date_of_line(std::string_view line, std::time_t now) 
         return time_in(fmt::format("{} {}", found->at(1), found->at(2)), "%b %d %T %Y");
     }
     // The log may come from a zone that is ahead of this one.
-    const int year = fmt::localtime(now + kSecondsInDay).tm_year;
+    const int year = local_time(now + kSecondsInDay).tm_year;
     const auto time = time_in(found->at(1), "%b %d %T", {.tm_year = year});
     return time > now + kSecondsInDay ? time_in(found->at(1), "%b %d %T", {.tm_year = year - 1})
                                       : time;
 }
 
 std::string local_time_text(std::time_t time) {
-    return fmt::format("{:%F %T}", fmt::localtime(time));
+    return fmt::format("{:%F %T}", local_time(time));
 }
 
 }  // namespace mcg

@@ -2,12 +2,13 @@
 #include "mcgtool/output/units.hpp"
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <ctime>
 
+#include "base/local_time.hpp"
 #include "base/strings.hpp"
 
 namespace mcg {
@@ -72,7 +73,7 @@ Value moment(std::chrono::system_clock::time_point time) {
     const auto ms = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
     const std::time_t whole = ms / 1000;
     return Value(fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(whole), ms % 1000))
-        .shown_as(fmt::format("{:%T}", fmt::localtime(whole)));
+        .shown_as(fmt::format("{:%T}", local_time(whole)));
 }
 
 }  // namespace mcg
