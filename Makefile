@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD := build
 CACHE := $(BUILD)/cache
 kernels_tested_by = $(shell awk '/^[[:alnum:]]/ && $$4 ~ /^($1)$$/ { print $$1 }' selftests/vm/kernels)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 Name:           mlx4-mcg
-Version:        0.2.0
+Version:        0.3.0
 Release:        1%{?dist}
 Summary:        Tunable multicast group table for ConnectX-2 and ConnectX-3 cards
 License:        GPL-2.0-only
@@ -132,5 +132,8 @@ fi
 %ghost %dir %attr(0755,root,root) %{_localstatedir}/lib/%{name}
 
 %changelog
+* Thu Dec 31 2026 Mlx4mcg maintainers <maintainers@users.noreply.mlx4mcg.example> - 0.3.0-1
+- See debian/changelog in the source for the changes and the upgrade steps.
+
 * Sat Dec 26 2026 Mlx4mcg maintainers <maintainers@users.noreply.mlx4mcg.example> - 0.2.0-1
 - Package mcgtool and the module's source for DKMS.
