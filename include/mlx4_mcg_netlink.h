@@ -22,9 +22,9 @@
  * INFERRED. If it left the QP waiting it also has its STATE, and the card's SPILLED and DEAF.
  *
  * MLX4_MCG_CMD_GET_TABLE
- *	With DEVICE, the summary of that card; with NLM_F_DUMP, of every card. It has DEVICE, and
- *	ASKED_LOG_SIZE and ASKED_LOG_NUM if they are set. While the card is up it has STEERING,
- *	LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
+ *	With DEVICE, the summary of that card; with NLM_F_DUMP, of every card. It has DEVICE,
+ *	RESETS, and ASKED_LOG_SIZE and ASKED_LOG_NUM if they are set. While the card is up it has
+ *	STEERING, LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
  *
  *	Unless it is a VF's it also has FULLEST to REFUSED_CORRUPT, SPILL, SPILLED, DEAF and an
  *	ETHERNET_PORT for each such port. That nests PORT, MACS to VLANS_MAX, and unless the
@@ -339,6 +339,8 @@ enum mlx4_mcg_attr {
 	MLX4_MCG_A_VF_ISOLATION,
 	/* u32: mcg_spill. */
 	MLX4_MCG_A_SPILL,
+	/* u64: How often a fatal or PCI error has taken the function down since the probe. */
+	MLX4_MCG_A_RESETS,
 	__MLX4_MCG_A_COUNT,
 	MLX4_MCG_A_MAX = __MLX4_MCG_A_COUNT - 1,
 };

@@ -411,6 +411,10 @@ attribute-sets:
         name: spill
         type: u32
         doc: mcg_spill.
+      -
+        name: resets
+        type: u64
+        doc: How often a fatal or PCI error has taken the function down since the probe.
   -
     name: match
     name-prefix: mlx4-mcg-m-
@@ -495,9 +499,9 @@ operations:
     -
       name: get-table
       doc: |
-        With DEVICE, the summary of that card; with NLM_F_DUMP, of every card. It has DEVICE, and
-        ASKED_LOG_SIZE and ASKED_LOG_NUM if they are set. While the card is up it has STEERING,
-        LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
+        With DEVICE, the summary of that card; with NLM_F_DUMP, of every card. It has DEVICE,
+        RESETS, and ASKED_LOG_SIZE and ASKED_LOG_NUM if they are set. While the card is up it has
+        STEERING, LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
 
         Unless it is a VF's it also has FULLEST to REFUSED_CORRUPT, SPILL, SPILLED, DEAF and an
         ETHERNET_PORT for each such port. That nests PORT, MACS to VLANS_MAX, and unless the steering
@@ -558,6 +562,7 @@ operations:
             - refused-foreign-address
             - vf-isolation
             - spill
+            - resets
       dump:
         reply: *summary
     -
