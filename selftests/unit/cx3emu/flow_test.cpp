@@ -84,6 +84,27 @@ TEST_F(Flows, DefaultGetsWhatNoRuleDoesAndAMirrorGetsAll) {
     EXPECT_EQ(managed.take(*qps[2]).size(), 20U);
 }
 
+TEST_F(Flows, SnifferCopiesItsKindOfFrameWhateverItsHeadersSay) {
+    managed.must(Rule(qps[0]->qpn).mac(kHostMac).attach());
+    managed.must(Rule(qps[1]->qpn, 0, 6).mac(kGroupMac).attach());
+    managed.must(Rule(qps[2]->qpn, 0, 7).attach());
+    EXPECT_EQ(heard({}), (Ints{0, 1}));
+    send(frame_to(kGroupMac));
+    EXPECT_TRUE(managed.take(*qps[1]).empty());
+    EXPECT_FALSE(managed.take(*qps[2]).empty());
+}
+
+TEST_F(Flows, WideMaskSharesOrTakesTheFramesOfAnotherAddress) {
+    managed.must(Rule(qps[0]->qpn).mac(kHostMac).attach());
+    for (const auto& [priority, hearers] :
+         {std::pair<uint16_t, Ints>{0x5001, {0}}, {0x5000, {0, 1}}, {0x4fff, {1}}}) {
+        Rule wide = Rule(qps[1]->qpn, priority).mac({2, 0, 0, 0, 0, 0x0c});
+        wide.bytes[0x10 + 0x12 + 5] = 0;
+        managed.must(wide.attach());
+        EXPECT_EQ(heard({}), hearers);
+    }
+}
+
 TEST_F(Flows, BestPriorityWinsAmongRandomRules) {
     struct Known {
         uint64_t handle;
@@ -126,7 +147,7 @@ TEST_F(Flows, RuleThatIsCutShortOrUnknownIsRefused) {
     }
     EXPECT_EQ(managed.command(Rule(8).to_port(Rule::Transport{0xe008}, 1).attach()),
               status::kBadParameter);
-    EXPECT_EQ(managed.command(Rule(8, 0, 6).attach()), status::kBadParameter);
+    EXPECT_EQ(managed.command(Rule(8, 0, 8).attach()), status::kBadParameter);
 }
 
 TEST_F(Flows, ControlPrintsTheRules) {

@@ -24,7 +24,9 @@ namespace cx3 {
     X(no_such_qp)         \
     X(retransmissions)    \
     X(multicast_filtered) \
-    X(vlan_filtered)
+    X(vlan_filtered)      \
+    X(vlan_blocked)       \
+    X(source_blocked)
 
 // Things that a guest does wrong.
 #define CX3_MISTAKES(X)    \

@@ -165,7 +165,7 @@ FlowRule FlowRule::parse(ConstBytes mailbox) {
     require(rule.port == 1 || rule.port == 2, Mistake::bad_parameter, "no such port", rule.port);
     if (rule.type != Type::kRegular) {
         require(rule.type == Type::kAllDefault ||
-                    (rule.type >= Type::kMulticastDefault && rule.type <= Type::kMirrorSent),
+                    (rule.type >= Type::kMulticastDefault && rule.type <= Type::kMulticastSniffer),
                 Mistake::bad_parameter, "unsupported type of rule", flow::kType.get(mailbox));
         return rule;
     }
@@ -201,6 +201,10 @@ std::string FlowRule::describe() const {
         return "mirror_received";
     case Type::kMirrorSent:
         return "mirror_sent";
+    case Type::kUnicastSniffer:
+        return "unicast_sniffer";
+    case Type::kMulticastSniffer:
+        return "multicast_sniffer";
     case Type::kRegular:
         break;
     }

@@ -24,6 +24,8 @@ struct FlowRule {
         kMulticastDefault = 3,
         kMirrorReceived = 4,
         kMirrorSent = 5,
+        kUnicastSniffer = 6,
+        kMulticastSniffer = 7,
     };
 
     static FlowRule parse(ConstBytes mailbox);

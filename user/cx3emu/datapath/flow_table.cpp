@@ -69,8 +69,8 @@ void FlowTable::remove_from_match(const FlowRule& rule, Handle handle) {
 
 std::vector<Member>& FlowTable::listeners(const FlowRule& rule) {
     using enum FlowRule::Type;
-    if (rule.type == kMirrorReceived || rule.type == kMirrorSent) {
-        return mirrors_[{rule.port, rule.type == kMirrorSent ? Direction::kOut : Direction::kIn}];
+    if (rule.type >= kMirrorReceived) {
+        return mirrors_[{rule.port, rule.type}];
     }
     return defaults_.at(rule.port, rule.type == kAllDefault ? Cast::kUnicast : Cast::kMulticast);
 }
@@ -106,9 +106,21 @@ void FlowTable::match_frame(const Port& port, const FrameFields& frame,
     find(flow_key(port.number(), frame), members);
 }
 
-std::vector<Member> FlowTable::mirrors(uint8_t port, Direction direction) const {
-    const auto found = mirrors_.find({port, direction});
-    return found == mirrors_.end() ? std::vector<Member>() : found->second;
+std::vector<Member> FlowTable::mirrors(uint8_t port, Direction direction, Cast cast) const {
+    using enum FlowRule::Type;
+    std::vector<Member> members;
+    const auto add = [&](FlowRule::Type type) {
+        if (const auto found = mirrors_.find({port, type}); found != mirrors_.end()) {
+            members.insert(members.end(), found->second.begin(), found->second.end());
+        }
+    };
+    if (direction == Direction::kOut) {
+        add(kMirrorSent);
+    } else {
+        add(kMirrorReceived);
+        add(cast == Cast::kUnicast ? kUnicastSniffer : kMulticastSniffer);
+    }
+    return members;
 }
 
 const std::vector<Member>& FlowTable::default_members(uint8_t port, Cast cast) const {

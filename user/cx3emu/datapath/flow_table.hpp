@@ -23,7 +23,7 @@ public:
     void match_frame(const Port& port, const FrameFields& frame,
                      std::vector<Member>& members) const override;
     bool overrides_multicast_filter() const override { return true; }
-    std::vector<Member> mirrors(uint8_t port, Direction direction) const override;
+    std::vector<Member> mirrors(uint8_t port, Direction direction, Cast cast) const override;
     const std::vector<Member>& default_members(uint8_t port, Cast cast) const override;
     std::vector<Group> groups() const override;
 
@@ -43,7 +43,7 @@ private:
     // By mask and then by value, so that a packet costs one search for each mask in use.
     std::map<FlowKey, std::map<FlowKey, Match>> matches_;
     DefaultEntries defaults_;
-    std::map<std::pair<uint8_t, Direction>, std::vector<Member>> mirrors_;
+    std::map<std::pair<uint8_t, FlowRule::Type>, std::vector<Member>> mirrors_;
 };
 
 }  // namespace cx3

@@ -2,6 +2,7 @@
 #include "cx3emu/datapath/frame_receive.hpp"
 
 #include "cx3emu/datapath/delivery.hpp"
+#include "cx3emu/datapath/frame_policy.hpp"
 #include "cx3emu/fabric/headers.hpp"
 
 namespace cx3 {
@@ -37,8 +38,11 @@ void deliver_to(Hca& hca, const Port& port, const std::vector<Member>& members,
                 const Payload& frame, std::optional<uint32_t> deaf_pd = std::nullopt) {
     for (const Member& member : members) {
         QueuePair* qp = frame_receiver(hca, port, member.qpn);
-        if (qp != nullptr && qp->domain().pd != deaf_pd) {
-            deliver_frame(hca, *qp, frame);
+        if (qp == nullptr || qp->domain().pd == deaf_pd) {
+            continue;
+        }
+        if (const Payload* policed = police_incoming(hca, *qp, frame)) {
+            deliver_frame(hca, *qp, *policed);
         }
     }
 }
@@ -102,7 +106,10 @@ bool switch_frame(Hca& hca, const Port& port, const Packet& frame) {
 }
 
 void mirror_frame(Hca& hca, const Port& port, Direction direction, const Payload& frame) {
-    deliver_to(hca, port, hca.steering->mirrors(port.number(), direction), frame);
+    Mac destination{};
+    frame.read(0, destination);
+    deliver_to(hca, port, hca.steering->mirrors(port.number(), direction, cast_of(destination)),
+               frame);
 }
 
 }  // namespace cx3

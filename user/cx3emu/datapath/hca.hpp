@@ -89,6 +89,7 @@ public:
     // Kept from one message to the next, so that the data path allocates nothing.
     Payload gathered;
     Payload reframed;
+    Payload untagged;
     Payload scattered;
     std::vector<Member> members;
 

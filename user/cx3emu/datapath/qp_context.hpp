@@ -48,6 +48,14 @@ constexpr Byte kPortIndex = kScheduleQueue.bit(6);
 constexpr Byte kServiceLevel = kScheduleQueue.bits(5, 2);
 // On Ethernet.
 constexpr Byte kMacIndex = kPathBits;
+constexpr Byte kHidesVlan = Byte(kPath).bit(2);
+constexpr Byte kBlockedOutgoing = Byte(kPath + 0x01).bits(6, 4);
+constexpr Byte kBlockedIncoming = Byte(kPath + 0x01).bits(2, 0);
+constexpr Byte kPriority = kScheduleQueue.bits(5, 3);
+constexpr Byte kVlanIndex = Byte(kPath + 0x21).bits(6, 0);
+constexpr Byte kChecksSource = Byte(kPath + 0x22).bit(5);
+constexpr Byte kForcesVlan = Byte(kPath + 0x22).bit(3);
+constexpr Byte kHearsOneVlan = Byte(kPath + 0x23).bit(0);
 constexpr size_t kRemoteMac = kPath + 0x26;
 
 constexpr Be32 kLogInitiatorDepth = Be32(0x70).bits(23, 21);
@@ -69,6 +77,7 @@ constexpr Be32 kHasSrq = Be32(0xac).bit(24);
 constexpr Be32 kSrqn = Be32(0xac).bits(23, 0);
 constexpr Be16 kReceiveCounter(0xb4);
 constexpr Be16 kSendCounter(0xb6);
+constexpr Byte kKeepsTags = Byte(0xc0).bit(6);
 constexpr size_t kBuffer = 0xc8;
 }  // namespace qpc
 

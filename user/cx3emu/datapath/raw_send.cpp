@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cx3emu/datapath/frame_policy.hpp"
 #include "cx3emu/datapath/frame_receive.hpp"
 #include "cx3emu/datapath/responder.hpp"
 #include "cx3emu/fabric/headers.hpp"
@@ -33,7 +34,9 @@ void unwrap_datagram(Hca& hca, const Port& port, ConstBytes control, const Heade
 }
 
 // The card may not write to the sender's memory, so a frame leaves with a copy of its headers.
-void finish_frame(Hca& hca, ConstBytes control, Headers& headers, Packet& packet) {
+// False if the QP may not send it.
+bool finish_frame(Hca& hca, const QueuePair& qp, ConstBytes control, Headers& headers,
+                  Packet& packet) {
     constexpr uint64_t kCopied = sizeof(Headers) - sizeof(uint32_t);  // leaves room for a tag
     const uint64_t size = hca.gathered.size();
     require(size >= kEthernetHeaderSize, Mistake::bad_length, "frame too short", size);
@@ -41,13 +44,18 @@ void finish_frame(Hca& hca, ConstBytes control, Headers& headers, Packet& packet
     if (mlx_control::kInsertsVlan.is_set(control)) {
         length = insert_vlan_tag(headers, length, mlx_control::kVlanTag.get(control));
     }
-    hca.reframed.append(Bytes(headers).first(length));
+    const auto policed = police_outgoing(hca, qp, headers, length);
+    if (!policed) {
+        return false;
+    }
+    hca.reframed.append(Bytes(headers).first(*policed));
     hca.reframed.append(hca.gathered, kCopied, size);
     if (mlx_control::kInsertsChecksum.is_set(control)) {
         insert_transport_checksum(headers, hca.reframed);
     }
     packet.service = Service::kFrame;
     packet.route.destination_mac = read_array<Mac>(headers);
+    return true;
 }
 
 // A driver that shares its port repeats the destination in two spare fields of the request.
@@ -92,7 +100,9 @@ uint64_t send_raw(Hca& hca, const QueuePair& qp, SendRequest& request) {
     } else {
         require(port.is_ethernet(), Mistake::bad_work_request, "a frame on an InfiniBand port",
                 qp.qpn);
-        finish_frame(hca, request.control(), headers, packet);
+        if (!finish_frame(hca, qp, request.control(), headers, packet)) {
+            return 0;
+        }
     }
     if (qp.is_tunnel()) {
         receive_tunnelled(hca, port, packet);

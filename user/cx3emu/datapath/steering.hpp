@@ -51,8 +51,9 @@ public:
                              std::vector<Member>& members) const = 0;
     // Whether a frame that matches is spared the port's multicast filter.
     virtual bool overrides_multicast_filter() const { return false; }
-    // Who gets a copy of every frame that passes a port in one direction.
-    virtual std::vector<Member> mirrors(uint8_t /*port*/, Direction /*direction*/) const {
+    // Who gets a copy of every frame of a kind that passes a port in one direction.
+    virtual std::vector<Member> mirrors(uint8_t /*port*/, Direction /*direction*/,
+                                        Cast /*cast*/) const {
         return {};
     }
     // Who gets the Ethernet frames that match no entry.

@@ -10,8 +10,6 @@ namespace {
 
 enum EtherType : uint16_t { kIpv4 = 0x0800, kVlan = 0x8100, kIpv6 = 0x86dd, kRoce = 0x8915 };
 enum IpProtocol : uint8_t { kTcp = 6, kUdp = 17 };
-constexpr size_t kEtherTypeOffset = 12;
-constexpr size_t kVlanTagSize = 4;
 
 struct Network {
     uint16_t type;
@@ -92,9 +90,14 @@ size_t decode_roce_datagram(const Headers& headers, Packet& packet) {
 FrameFields read_frame_fields(const Payload& frame) {
     Headers headers{};
     frame.read(0, headers);
+    return read_frame_fields(headers);
+}
+
+FrameFields read_frame_fields(const Headers& headers) {
     const auto [type, ip] = find_network_header(headers);
     FrameFields fields{read_array<Mac>(headers), read_array<Mac>(headers, sizeof(Mac))};
     if (ip > kEthernetHeaderSize) {
+        fields.tagged = true;
         fields.tag = Be16(kEthernetHeaderSize).get(headers);
     }
     fields.ether_type = type;

@@ -11,6 +11,8 @@ namespace cx3 {
 using Headers = std::array<uint8_t, 128>;
 
 constexpr size_t kEthernetHeaderSize = 14;
+constexpr size_t kEtherTypeOffset = 12;
+constexpr size_t kVlanTagSize = 4;
 
 // These fill in `packet` from headers that the driver has built, and return their length.
 size_t decode_infiniband_datagram(const Headers& headers, Packet& packet);
@@ -24,7 +26,8 @@ struct FrameFields {
 
     Mac destination{};
     Mac source{};
-    uint16_t tag = 0;  // 802.1Q
+    bool tagged = false;  // by 802.1Q
+    uint16_t tag = 0;
     uint16_t ether_type = 0;
     uint8_t layers = 0;
     uint32_t source_address = 0;
@@ -32,6 +35,7 @@ struct FrameFields {
     uint16_t source_port = 0;
     uint16_t destination_port = 0;
 };
+FrameFields read_frame_fields(const Headers& headers);
 FrameFields read_frame_fields(const Payload& frame);
 
 // Inserts an 802.1Q tag into the first `length` bytes of a frame, and returns their new length.

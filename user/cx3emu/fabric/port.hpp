@@ -31,6 +31,7 @@ struct EthernetInfo {
 
     uint16_t longest_frame = kLongestFrame;  // with its check sequence
     std::array<Mac, 128> macs{};
+    std::array<uint16_t, 128> vlans{};
     std::array<Gid, 128> gids{};
     MulticastFilter multicast_filter;
     VlanFilter vlan_filter;

@@ -134,6 +134,9 @@ void describe_functions(Bytes box) {
     Be16(0x26).set(box, 1024);  // EQs of all functions together
     Byte(0x49).set(box, limits::kLogFunctionDoorbellMib);
     Be32(0x68).set(box, limits::kTrafficCounters);
+    Be32(0x70).bit(16).set(box, 1);  // UPDATE_QP, which changes the VLAN of a running VF
+    Be32(0x70).bit(20).set(box, 1);  // the check of the source address
+    Be32(0x70).bit(26).set(box, 1);  // a forced VLAN
     Be32(0x70).bit(21).set(box, 1);  // more than 63 VFs
 }
 

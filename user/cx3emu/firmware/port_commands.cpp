@@ -73,7 +73,10 @@ void set_ethernet_port(const Call& call) {
             info.macs[i] = valid ? read_array<Mac>(inbox, 8 * i + 2) : Mac{};
         }
         break;
-    case kVlanTable:  // RoCE packets cross the segment without a tag
+    case kVlanTable:
+        for (size_t i = 0; i < info.vlans.size(); ++i) {
+            info.vlans[i] = Be16(4 * i + 2).bits(11, 0).get(inbox);
+        }
         break;
     case kGidTable:
         for (size_t i = 0; i < info.gids.size(); ++i) {

@@ -143,15 +143,54 @@ void query_qp(Call& call) {
     call.reply(outbox);
 }
 
-// Changes a QP in any state. The card advertises none of the features that need more than the MAC.
+// A field of a QP's context, and the bit of a mask by which UPDATE_QP selects it.
+struct Updatable {
+    unsigned bit;
+    Byte field;
+};
+
+constexpr std::array<Updatable, 1> kUpdatableInQp{{{33, qpc::kKeepsTags}}};
+constexpr std::array<Updatable, 16> kUpdatableInPath{{
+    {33, qpc::kChecksSource},
+    {34, qpc::kMacIndex},
+    {35, qpc::kForcesVlan},
+    {36, Byte(qpc::kPath).bit(6)},  // the tag is 802.1Q
+    {37, qpc::kVlanIndex},
+    {38, qpc::kHidesVlan},
+    {39, qpc::kBlockedOutgoing.bit(4)},
+    {40, qpc::kBlockedOutgoing.bit(5)},
+    {41, qpc::kBlockedOutgoing.bit(6)},
+    {42, qpc::kBlockedIncoming.bit(0)},
+    {43, qpc::kBlockedIncoming.bit(1)},
+    {44, qpc::kBlockedIncoming.bit(2)},
+    {45, Byte(qpc::kPath + 0x22).bit(6)},  // the priority is forced
+    {46, qpc::kScheduleQueue},
+    {48, qpc::kHearsOneVlan},
+    {54, Byte(qpc::kPath).bit(5)},  // the tag is 802.1ad
+}};
+
+void update_fields(QpContext& to, ConstBytes from, uint64_t mask,
+                   std::span<const Updatable> known) {
+    for (const auto& [bit, field] : known) {
+        if ((mask >> bit & 1) != 0) {
+            field.copy(to, from);
+            mask &= ~(uint64_t{1} << bit);
+        }
+    }
+    require(mask == 0, Mistake::bad_parameter, "these fields cannot be updated", mask);
+}
+
+// Changes a QP in any state, in all of the fields or in none.
 void update_qp(Call& call) {
     constexpr size_t kGivenContext = 0x20;
-    constexpr uint64_t kMacIndex = uint64_t{1} << 34;
     const auto inbox = call.inbox<kGivenContext + sizeof(QpContext)>();
-    require(!Be64(0x00).is_set(inbox) && Be64(0x08).get(inbox) == kMacIndex &&
-                !Be64(0x10).is_set(inbox),
-            Mistake::bad_parameter, "only the source MAC can be updated", Be64(0x08).get(inbox));
-    qpc::kMacIndex.copy(addressed_qp(call).context, ConstBytes(inbox).subspan(kGivenContext));
+    const ConstBytes given = ConstBytes(inbox).subspan(kGivenContext);
+    QueuePair& qp = addressed_qp(call);
+    QpContext context = qp.context;
+    update_fields(context, given, Be64(0x00).get(inbox), kUpdatableInQp);
+    update_fields(context, given, Be64(0x08).get(inbox), kUpdatableInPath);
+    update_fields(context, given, Be64(0x10).get(inbox), {});
+    qp.context = context;
 }
 
 void configure_special_qps(Call& call) {
