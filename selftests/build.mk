@@ -62,7 +62,7 @@ test-compare: ## the same random administration on the stock driver and ours: [S
 
 test-interop: ## opensm, perftest and other outside programs, on the stock driver and ours: [KERNELS=6.1]
 	$(call need,$(guest_packages))
-	$(Q)$(MAKE) test-files
+	$(Q)$(MAKE) test-files $(CACHE)/linux-5.10/release
 	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) --timeout 3600 interop
 
 $(CACHE)/linux-debug/release: selftests/vm/debug.config | $(CACHE)/linux-6.12/release

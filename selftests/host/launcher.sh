@@ -46,6 +46,22 @@ a_bad_card_is_named() {
 	expect_contains "$err" no_such_key
 }
 
+drives_a_guest_on_a_vf_and_fails_with_it() {
+	# shellcheck disable=SC2016 # the guests must get these as they are
+	local awkward='a  b'\''"$(false)'$'\n*' script='vf-guest start vm 0 0; echo $?
+		modprobe mlx4_core num_vfs=1 && vf-guest start vm 0 0
+		vf-guest start other 0 0; vf-guest run other true; vf-guest dance; echo $?
+		vf-guest run vm sh -c "echo \"\$0\"; echo said >&2; exit 7" "$1"; echo $?
+		vf-guest run vm sh -c "echo c >/proc/sysrq-trigger"; echo $?'
+	run "${guest[@]}" --driver stock --card vfs=1,port_type=eth -- sh -c "$script" - "$awkward"
+	expect_status 125
+	expect_eq "standard output" "$out" $'125\n2\n'"$awkward"$'\n7\n125'
+	for said in "VF 0 of card 0 is not enabled" "already belongs to a guest" "no guest 'other'" $'\nsaid\n' \
+		"in the guest 'vm' on a VF: the guest ended without a verdict" "Kernel panic"; do
+		expect_contains "$err" "$said"
+	done
+}
+
 has_two_children() {
 	read -ra children <"/proc/$1/task/$1/children" || true
 	[ ${#children[@]} = 2 ]
@@ -64,4 +80,5 @@ a_killed_launcher_leaves_nothing() {
 }
 
 run_cases relays_the_command a_warning_fails_the_run a_crash_fails_the_run \
-	a_timeout_fails_the_run a_bad_card_is_named a_killed_launcher_leaves_nothing
+	a_timeout_fails_the_run a_bad_card_is_named drives_a_guest_on_a_vf_and_fails_with_it \
+	a_killed_launcher_leaves_nothing

@@ -9,7 +9,7 @@
 namespace {
 
 constexpr std::string_view kUsage =
-    R"(usage: cx3emu --qtest-fd N [--control-fd N] --card fd=N[,KEY=VALUE...] [--card ...]
+    R"(usage: cx3emu --qtest-fd N [--control-fd N] [--guests-fd N] --card fd=N[,KEY=VALUE...]...
 
 ConnectX-3 cards in software, for QEMU's x-pci-proxy-dev. selftests/vm/run starts it.
 Each N is an inherited stream socket. Documentation/emulator.rst lists the keys.

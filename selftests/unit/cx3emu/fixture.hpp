@@ -36,6 +36,8 @@ constexpr int kInvalidRequest = 0x10;
 constexpr int kAccessViolation = 0x11;
 constexpr int kLastWqe = 0x13;
 constexpr int kSrqLimit = 0x14;
+constexpr int kChannel = 0x18;
+constexpr int kFunctionReset = 0x1c;
 }  // namespace event
 
 namespace state {

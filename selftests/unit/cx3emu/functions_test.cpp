@@ -7,9 +7,6 @@
 namespace cx3::test {
 namespace {
 
-constexpr int kChannelEvent = 0x18;
-constexpr int kFunctionResetEvent = 0x1c;
-
 struct Functions : testing::Test {
     Functions() { host.event_types(); }
 
@@ -57,7 +54,7 @@ TEST_F(Functions, ChannelTellsTheHostOnceForEachArming) {
     host.write_be32(Host::bar_of(2), 1);
     EXPECT_EQ(host.event_types(), Ints{});
     host.must({Op::kArmChannel});
-    EXPECT_EQ(host.event_types(), Ints{kChannelEvent});
+    EXPECT_EQ(host.event_types(), Ints{event::kChannel});
 }
 
 TEST_F(Functions, HostCopiesAVfsMemoryAndSendsItEvents) {
@@ -129,7 +126,7 @@ TEST_F(Functions, ResetStopsOneFunctionUntilTheHostHasClearedUp) {
     const Qp& kept = datagram_qp_of(2);
     host.card.write(Host::config_of(1) + 0x68, 0x8000, 2);
     const Ring::Entry event = host.next_event().value_or(Ring::Entry{});
-    EXPECT_EQ(event[1], kFunctionResetEvent);
+    EXPECT_EQ(event[1], event::kFunctionReset);
     EXPECT_EQ(Be32(4).get(event), 1U);
     EXPECT_EQ(lost.state(), state::kReset);
     EXPECT_EQ(kept.state(), state::kRts);
@@ -137,11 +134,11 @@ TEST_F(Functions, ResetStopsOneFunctionUntilTheHostHasClearedUp) {
     host.write_be32(Host::bar_of(1), 1);
     EXPECT_EQ(host.event_types(), Ints{});
     host.must({Op::kFlrDone, 1});
-    EXPECT_EQ(host.event_types(), Ints{kChannelEvent});
+    EXPECT_EQ(host.event_types(), Ints{event::kChannel});
 
     host.write_be32(Host::bar_of(2) + 0xc, 1 << 16);
     EXPECT_EQ(host.read_be32(Host::bar_of(2) + 0xc), 0x1'0300U);
-    EXPECT_EQ(host.event_types(), Ints{kFunctionResetEvent});
+    EXPECT_EQ(host.event_types(), Ints{event::kFunctionReset});
 }
 
 TEST_F(Functions, CrashCutsTheVfsOffUntilTheHostIsBackAndTheyHaveHadTimeToNotice) {

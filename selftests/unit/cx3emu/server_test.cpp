@@ -82,6 +82,16 @@ TEST_F(Serving, RefusesATruncatedMessage) {
     EXPECT_THROW(serve(), std::runtime_error);
 }
 
+TEST_F(Serving, RefusesAGuestThatComesWithoutSockets) {
+    Peer launcher;
+    launcher.write("0 0\n");
+    proxy.finish();
+    Server({false, qtest.far_end(), -1, {{proxy.far_end(), {}}}, launcher.far_end()},
+           [](std::string_view) {})
+        .run();
+    EXPECT_EQ(launcher.read(), "error: expected CARD VF, and two sockets with it\n");
+}
+
 TEST(Sockets, MustBeStreamSockets) {
     const Descriptor file(memfd_create("not a socket", 0));
     EXPECT_THROW(Socket{file.get()}, BadRequest);
@@ -89,7 +99,7 @@ TEST(Sockets, MustBeStreamSockets) {
 
 TEST(Qtest, WritesOnlyToTheInterruptWindow) {
     Peer qemu;
-    QtestLink link(qemu.far_end());
+    QtestLink link{Socket(qemu.far_end())};
     link.interrupt(Host::kRegisters, 1);
     link.interrupt(0xfee0'1000, 0x21);
     EXPECT_EQ(qemu.read(), "writel 0xfee01000 0x21\n");

@@ -7,8 +7,8 @@ import sys
 import termios
 from contextlib import ExitStack
 
-from . import machine
-from .guest import CACHE, Guest, Kernel, LaunchError, tested_kernels
+from . import machine, vf_guests
+from .guest import Guest, Kernel, LaunchError, known_kernels
 from .watch import watch
 
 GUEST_FAILED = 125
@@ -23,12 +23,11 @@ def positive(text: str) -> int:
 
 
 def parser() -> argparse.ArgumentParser:
-    unpacked = {path.parent.name.removeprefix("linux-") for path in CACHE.glob("linux-*/release")}
     options = argparse.ArgumentParser(
         usage="%(prog)s [options] [-- COMMAND [ARG...]]", allow_abbrev=False,
         description="Run a command, or a shell, in a throw-away guest with emulated cards.",
         epilog=f"The exit status is the command's, or {GUEST_FAILED} if the guest itself failed.")
-    options.add_argument("--kernel", choices=sorted({*tested_kernels(), *unpacked}), default="6.1")
+    options.add_argument("--kernel", choices=known_kernels(), default="6.1")
     options.add_argument("--driver", choices=["ours", "stock"], default="ours")
     options.add_argument("--card", action="append", metavar="KEY=VALUE,...",
                          help="add a card ('' for a plain one, 'none' for none); default: one")
@@ -61,7 +60,9 @@ def main() -> int:
         with ExitStack() as stack:
             if not command and sys.stdin.isatty():
                 stack.callback(termios.tcsetattr, 0, termios.TCSANOW, termios.tcgetattr(0))
-            status = watch(guest, stack.enter_context(machine.start(guest)), given.card_log)
+            running = stack.enter_context(machine.start(guest))
+            stack.enter_context(vf_guests.serve(guest, running))
+            status = watch(guest, running, given.card_log)
         return status
     except LaunchError as error:
         print(f"{options.prog}: {error}", file=sys.stderr)

@@ -2,6 +2,7 @@
 """What a guest is made of, and where the build put it."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,11 @@ class LaunchError(Exception):
 def tested_kernels() -> list[str]:
     lines = (VM_DIR / "kernels").read_text().splitlines()
     return [line.split()[0] for line in lines if line[:1].isalnum()]
+
+
+def known_kernels() -> list[str]:
+    unpacked = {path.parent.name.removeprefix("linux-") for path in CACHE.glob("linux-*/release")}
+    return sorted({*tested_kernels(), *unpacked})
 
 
 def built(path: Path) -> Path:
@@ -52,3 +58,7 @@ class Guest:
     timeout: float | None
     command: list[str]
     boot_seconds: int = 180
+
+    @property
+    def has_vfs(self) -> bool:
+        return any(re.search("vfs=0*[1-9]", card) for card in self.cards)

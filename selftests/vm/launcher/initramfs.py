@@ -3,7 +3,6 @@
 
 import lzma
 import os
-import re
 import shlex
 import stat
 from pathlib import Path
@@ -13,7 +12,7 @@ from .guest import BUILD, CACHE, VM_DIR, Guest, Kernel, built
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p", "overlay"]
 
 
-def boot_modules(kernel: Kernel, cards: list[str]) -> list[Path]:
+def boot_modules(kernel: Kernel, has_vfs: bool) -> list[Path]:
     """The files to load, dependencies first. Built-in drivers have none."""
     needs: dict[str, list[str]] = {}
     for line in (kernel.modules / "modules.dep").read_text().splitlines():
@@ -21,7 +20,7 @@ def boot_modules(kernel: Kernel, cards: list[str]) -> list[Path]:
         name = module.rpartition("/")[2].partition(".")[0]
         needs[name] = [*reversed(dependencies.split()), module]
     # A card with virtual functions is behind a VMD bridge.
-    wanted = BOOT_MODULES + (["vmd"] if any(re.search("vfs=0*[1-9]", card) for card in cards) else [])
+    wanted = BOOT_MODULES + (["vmd"] if has_vfs else [])
     ordered = dict.fromkeys(file for name in wanted for file in needs.get(name, []))
     return [kernel.modules / file for file in ordered]
 
@@ -57,7 +56,7 @@ def build(guest: Guest) -> bytes:
         "supervise": (VM_DIR / "supervise").read_bytes(),
         "job": job_script(guest),
     }
-    for order, module in enumerate(boot_modules(guest.kernel, guest.cards)):
+    for order, module in enumerate(boot_modules(guest.kernel, guest.has_vfs)):
         content = module.read_bytes()
         files[f"{order:02}.ko"] = lzma.decompress(content) if module.suffix == ".xz" else content
     files["TRAILER!!!"] = b""

@@ -35,11 +35,22 @@ def clock_arguments() -> list[str]:
 
 
 @dataclass(frozen=True)
+class Passing:
+    """The launcher's ends for passing VFs on: the host asks on one, and cx3emu is told on the other."""
+
+    requests: socket.socket
+    card: socket.socket
+
+
+@dataclass(frozen=True)
 class Machine:
     """The launcher's ends: PORTS, 'console', and 'host' for what the two programs print."""
 
     channels: dict[str, socket.socket]
-    card: "subprocess.Popen[bytes] | None"
+    qemu: "subprocess.Popen[bytes]"
+    core: int
+    card: "subprocess.Popen[bytes] | None" = None
+    passing: Passing | None = None
 
 
 class CommandLine:
@@ -55,6 +66,10 @@ class CommandLine:
     def hand_over(self, end: socket.socket) -> int:
         self.descriptors.append(end.detach())
         return self.descriptors[-1]
+
+    def close_descriptors(self) -> None:
+        while self.descriptors:
+            os.close(self.descriptors.pop())
 
     @contextmanager
     def running(self, core: int, log: int, terminal: bool) -> Iterator["subprocess.Popen[bytes]"]:
@@ -73,8 +88,7 @@ class CommandLine:
                 stdout=None if terminal else log, stderr=log)
         except OSError as error:
             raise LaunchError(f"cannot start {self.arguments[0]}: {error.strerror}") from error
-        for descriptor in self.descriptors:
-            os.close(descriptor)
+        self.close_descriptors()
         try:
             yield process
         finally:
@@ -122,16 +136,28 @@ class Qemu(CommandLine):
         self.share("packages", built(CACHE / "guest"))
         self.share("modules", guest.kernel.modules)
 
+    def streams(self) -> dict[str, socket.socket]:
+        channels = {name: self.port(name) for name in PORTS}
+        channels["console"] = self.chardev("console")
+        self.add("-serial", "chardev:console")
+        return channels
+
+    def interrupts(self) -> socket.socket:
+        end = self.chardev("qtest")
+        self.add("-object", "qtest,id=irq,chardev=qtest,log=/dev/null")
+        return end
+
+    def proxy(self, slot: int) -> socket.socket:
+        card_end, proxy_end = socket.socketpair()
+        self.add("-device", f"x-pci-proxy-dev,id=card{slot},addr={slot:x},fd={self.hand_over(proxy_end)}")
+        return card_end
+
     def plug_in(self, cards: list[str]) -> CommandLine:
         emulator = CommandLine(str(built(BUILD / "cx3emu")))
-        emulator.add("--qtest-fd", str(emulator.hand_over(self.chardev("qtest"))),
+        emulator.add("--qtest-fd", str(emulator.hand_over(self.interrupts())),
                      "--control-fd", str(emulator.hand_over(self.port("cx3emu"))))
-        self.add("-object", "qtest,id=irq,chardev=qtest,log=/dev/null")
         for slot, settings in enumerate(cards, FIRST_CARD_SLOT):
-            card_end, proxy_end = socket.socketpair()
-            self.add("-device", f"x-pci-proxy-dev,id=card{slot},addr={slot:x},"
-                     f"fd={self.hand_over(proxy_end)}")
-            emulator.add("--card", f"fd={emulator.hand_over(card_end)},{settings}".rstrip(","))
+            emulator.add("--card", f"fd={emulator.hand_over(self.proxy(slot))},{settings}".rstrip(","))
         return emulator
 
 
@@ -155,18 +181,39 @@ def claim_core(claim: socket.socket) -> int:
 def start(guest: Guest, boot: Callable[[Qemu, Guest], None] = Qemu.boot) -> Iterator[Machine]:
     qemu = Qemu(guest)
     boot(qemu, guest)
-    channels = {name: qemu.port(name) for name in PORTS}
-    channels["console"] = qemu.chardev("console")
-    qemu.add("-serial", "chardev:console")
+    channels = qemu.streams()
     interactive = not guest.command
     if interactive:
         qemu.add("-chardev", "stdio,id=shell,signal=off", "-device", "virtconsole,chardev=shell")
     emulator = qemu.plug_in(guest.cards) if guest.cards else None
+    passing = None
+    if emulator and guest.has_vfs:
+        ours, theirs = socket.socketpair()
+        emulator.add("--guests-fd", str(emulator.hand_over(theirs)))
+        passing = Passing(qemu.port("launcher"), ours)
 
     with ExitStack() as stack:
         core = claim_core(stack.enter_context(socket.socket(socket.AF_UNIX)))
         channels["host"], log = socket.socketpair()
         with log:
             card = stack.enter_context(emulator.running(core, log.fileno(), False)) if emulator else None
-            stack.enter_context(qemu.running(core, log.fileno(), interactive))
-        yield Machine(channels, card)
+            process = stack.enter_context(qemu.running(core, log.fileno(), interactive))
+        yield Machine(channels, process, core, card, passing)
+
+
+@contextmanager
+def start_on_vf(guest: Guest, core: int, passing: Passing, card: int, vf: int) -> Iterator[Machine]:
+    """A machine whose only card is a VF of another machine's."""
+    qemu = Qemu(guest)
+    qemu.boot(guest)
+    channels = qemu.streams()
+    with ExitStack() as stack:
+        stack.callback(qemu.close_descriptors)
+        with qemu.proxy(FIRST_CARD_SLOT) as proxy, qemu.interrupts() as qtest:
+            socket.send_fds(passing.card, [f"{card} {vf}\n".encode()], [proxy.fileno(), qtest.fileno()])
+        if (reply := passing.card.recv(4096).decode().strip()) != "ok":
+            raise LaunchError(reply.removeprefix("error: ") or "cx3emu has ended")
+        channels["host"], log = socket.socketpair()
+        with log:
+            process = stack.enter_context(qemu.running(core, log.fileno(), False))
+        yield Machine(channels, process, core)

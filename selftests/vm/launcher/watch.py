@@ -109,15 +109,19 @@ def relay(guest: Guest, machine: Machine, logs: Logs, card_log: bool) -> None:
                 raise logs.failure(f"cx3emu ended with status {machine.card.returncode}")
 
 
-def watch(guest: Guest, machine: Machine, card_log: bool) -> int:
-    """The command's exit status, if the guest stayed healthy to the end."""
-    if guest.command:
-        threading.Thread(target=feed_input, args=[machine.channels["stdin"]], daemon=True).start()
-    logs = Logs()
-    relay(guest, machine, logs, card_log)
+def judge(logs: Logs) -> int:
     verdict = re.search(r"^exit (\d+) taint (\d+)$", logs.text("verdict"), re.MULTILINE)
     if not verdict:
         raise logs.failure("the guest ended without a verdict")
     if logs.fault_at is not None or int(verdict[2]) & (BAD_PAGE | OOPS | WARN):
         raise logs.failure("the guest's kernel reported a fault")
     return int(verdict[1])
+
+
+def watch(guest: Guest, machine: Machine, card_log: bool) -> int:
+    """The command's exit status, if the guest stayed healthy to the end."""
+    if guest.command:
+        threading.Thread(target=feed_input, args=[machine.channels["stdin"]], daemon=True).start()
+    logs = Logs()
+    relay(guest, machine, logs, card_log)
+    return judge(logs)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <utility>
 
 #include "cx3emu/base/counters.hpp"
@@ -29,10 +30,17 @@ struct Board {
         return fires;
     }
 
+    // Where a function's queues and buffers are. ICM and mailboxes are always the host's.
+    const GuestMemory& memory_of(FunctionNumber function) const {
+        const auto passed = passed_memory.find(function);
+        return passed == passed_memory.end() ? memory : passed->second;
+    }
+
     Timers& timers;
     Settings settings;
     Counters counters;
     GuestMemory memory;
+    std::map<FunctionNumber, GuestMemory> passed_memory;  // of VFs in other machines
     Icm icm{memory};
     Node node;
     std::function<void(FunctionNumber, unsigned vector)> interrupt;

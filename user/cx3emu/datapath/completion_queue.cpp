@@ -29,21 +29,21 @@ ProducerRing completion_ring(const Mtt& mtt, ConstBytes context, uint32_t produc
 CompletionQueue::CompletionQueue(Board& board, const Mtt& mtt, EventQueues& errors, Function& owner,
                                  uint32_t cqn, ConstBytes context)
     : board_(board),
-      mtt_(mtt),
+      mtt_(mtt.of(owner.number)),
       errors_(errors),
       owner_(owner),
       cqn_(cqn),
       eqn_(cqc::kEqn.get(context)),
       doorbell_page_(cqc::kDoorbellPage.get(context)),
       consumer_record_(cqc::kConsumerRecord.get(context)),
-      ring_(completion_ring(mtt, context, 0)),
+      ring_(completion_ring(mtt_, context, 0)),
       moderation_timer_(board.timers) {
     owner.events.require_exists(eqn_);
     moderate(context);
 }
 
 uint32_t CompletionQueue::pending() const {
-    return ring_.pending(board_.memory.read_record(consumer_record_));
+    return ring_.pending(mtt_.memory().read_record(consumer_record_));
 }
 
 bool CompletionQueue::push(const Completion& completion) {

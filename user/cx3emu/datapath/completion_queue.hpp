@@ -36,7 +36,7 @@ private:
     void notify();
 
     Board& board_;
-    const Mtt& mtt_;
+    Mtt mtt_;
     EventQueues& errors_;
     Function& owner_;
     uint32_t cqn_;

@@ -43,7 +43,7 @@ public:
     static constexpr size_t kContextSize = 64;
 
     EventQueues(Board& board, const Mtt& mtt, IcmTable table, FunctionNumber function)
-        : board_(board), mtt_(mtt), function_(function), queues_(board.icm, table) {}
+        : board_(board), mtt_(mtt.of(function)), function_(function), queues_(board.icm, table) {}
 
     void create(uint32_t eqn, ConstBytes context);
     void destroy(uint32_t eqn) { queues_.destroy(eqn); }
@@ -69,7 +69,7 @@ private:
     void interrupt_if_due(Queue& queue);
 
     Board& board_;
-    const Mtt& mtt_;
+    Mtt mtt_;
     FunctionNumber function_;
     ObjectTable<Queue> queues_;
     std::array<std::optional<uint32_t>, 64> routes_;

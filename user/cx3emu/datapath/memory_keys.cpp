@@ -87,9 +87,10 @@ void MemoryKeys::translate(Segment segment, Domain domain, Access access, Payloa
     if (segment.length == 0) {
         return;
     }
+    const Mtt pages = mtt_.of(domain.function);
     const bool local = access == Access::kLocalRead || access == Access::kLocalWrite;
     if (local && segment.key == domain.reserved_lkey) {
-        payload.append(board_.memory.at(segment.address, segment.length));
+        payload.append(pages.memory().at(segment.address, segment.length));
         return;
     }
 
@@ -109,7 +110,7 @@ void MemoryKeys::translate(Segment segment, Domain domain, Access access, Payloa
                 segment.address - start <= length - segment.length,
             Mistake::out_of_bounds, "address outside the region", segment.address);
     if (mpt::kPhysical.is_set(entry)) {
-        payload.append(board_.memory.at(segment.address, segment.length));
+        payload.append(pages.memory().at(segment.address, segment.length));
         return;
     }
 
@@ -117,7 +118,7 @@ void MemoryKeys::translate(Segment segment, Domain domain, Access access, Payloa
     const uint64_t list = mpt::kPageList.get(entry);
     const uint64_t offset = segment.address - (start >> shift << shift);
     for (uint64_t done = 0; done < segment.length;) {
-        const Bytes piece = mtt_.resolve(list, shift, offset + done, segment.length - done);
+        const Bytes piece = pages.resolve(list, shift, offset + done, segment.length - done);
         payload.append(piece);
         done += piece.size();
     }
@@ -146,7 +147,7 @@ void MemoryKeys::fast_register(ConstBytes request, Domain domain) {
     for (uint64_t i = 0; i < pages; ++i) {
         const uint64_t source = wqe::kPages.get(request) + i * limits::kMttEntrySize;
         Be64(0).copy(mtt_.entry(mpt::kPageList.get(entry), i),
-                     board_.memory.at(source, limits::kMttEntrySize));
+                     board_.memory_of(domain.function).at(source, limits::kMttEntrySize));
     }
     mpt::kStatus.set(entry, mpt::kValid);
     mpt::kRights.set(entry, wqe::kRights.get(request));

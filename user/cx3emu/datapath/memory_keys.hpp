@@ -21,6 +21,7 @@ enum class Access : uint32_t {
 
 // Who is using a key.
 struct Domain {
+    FunctionNumber function = FunctionNumber::kHost;
     uint32_t pd = 0;
     std::optional<uint32_t> reserved_lkey;  // which stands for all of memory
 };

@@ -8,7 +8,7 @@
 namespace cx3 {
 
 Bytes Mtt::entry(uint64_t list, uint64_t index) const {
-    return board_.icm.at(base_ + list + index * limits::kMttEntrySize, limits::kMttEntrySize);
+    return board_->icm.at(base_ + list + index * limits::kMttEntrySize, limits::kMttEntrySize);
 }
 
 Bytes Mtt::resolve(uint64_t list, unsigned page_shift, uint64_t offset, uint64_t length) const {
@@ -19,7 +19,7 @@ Bytes Mtt::resolve(uint64_t list, unsigned page_shift, uint64_t offset, uint64_t
 
     const uint64_t page_size = uint64_t{1} << page_shift;
     const uint64_t within = offset & (page_size - 1);
-    return board_.memory.at((page & ~kFlags) + within, std::min(length, page_size - within));
+    return memory().at((page & ~kFlags) + within, std::min(length, page_size - within));
 }
 
 }  // namespace cx3

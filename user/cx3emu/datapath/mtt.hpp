@@ -8,7 +8,15 @@ namespace cx3 {
 // The memory translation table: lists of page addresses, which the driver writes straight into ICM.
 class Mtt {
 public:
-    Mtt(const Board& board, uint64_t base) : board_(board), base_(base) {}
+    Mtt(const Board& board, uint64_t base) : board_(&board), base_(base) {}
+
+    // The same table, for a function whose lists point into its own memory.
+    Mtt of(FunctionNumber function) const {
+        Mtt view = *this;
+        view.function_ = function;
+        return view;
+    }
+    const GuestMemory& memory() const { return board_->memory_of(function_); }
 
     // `list` is the byte offset of a page list in the table.
     Bytes entry(uint64_t list, uint64_t index) const;
@@ -16,8 +24,9 @@ public:
     Bytes resolve(uint64_t list, unsigned page_shift, uint64_t offset, uint64_t length) const;
 
 private:
-    const Board& board_;
+    const Board* board_;
     uint64_t base_;
+    FunctionNumber function_ = FunctionNumber::kHost;
 };
 
 }  // namespace cx3

@@ -37,18 +37,18 @@ QueuePair::QueuePair(Board& board, const Mtt& mtt, FunctionNumber owner, uint32_
     : function(owner),
       qpn(number),
       context(initial),
-      sends(qp_buffer(mtt, initial), lay_out_rings(initial).send),
+      sends(qp_buffer(mtt.of(owner), initial), lay_out_rings(initial).send),
       pause(board.timers) {
     require(is_connected() || transport() == Transport::kUd || transport() == Transport::kMlx,
             Mistake::bad_parameter, "transport service", qpc::kTransport.get(context));
     if (!qpc::kHasSrq.is_set(context)) {
-        receives.emplace(board.memory, qp_buffer(mtt, context), lay_out_rings(context).receive,
+        receives.emplace(qp_buffer(mtt.of(owner), context), lay_out_rings(context).receive,
                          qpc::kReceiveRecord.get(context));
     }
 }
 
 Domain QueuePair::domain() const {
-    Domain own{marked_domain(function, qpc::kPd.get(context))};
+    Domain own{function, marked_domain(function, qpc::kPd.get(context))};
     if (qpc::kReservedLkey.is_set(context)) {
         own.reserved_lkey = limits::kReservedLkey + (static_cast<uint32_t>(function) << 8);
     }

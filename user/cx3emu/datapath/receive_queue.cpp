@@ -52,12 +52,11 @@ void ReceiveRequest::scatter(const MemoryKeys& keys, uint64_t length, Payload& b
             length);
 }
 
-ReceiveQueue::ReceiveQueue(const GuestMemory& memory, QueueBuffer buffer, WorkRing ring,
-                           uint64_t record)
-    : memory_(memory), buffer_(buffer), ring_(checked_receive_ring(ring)), record_(record) {}
+ReceiveQueue::ReceiveQueue(QueueBuffer buffer, WorkRing ring, uint64_t record)
+    : buffer_(buffer), ring_(checked_receive_ring(ring)), record_(record) {}
 
 uint32_t ReceiveQueue::posted() const {
-    return count_posted(memory_, record_, consumed_, ring_);
+    return count_posted(buffer_.memory(), record_, consumed_, ring_);
 }
 
 std::optional<ReceiveRequest> ReceiveQueue::take(Domain domain) {
@@ -68,14 +67,12 @@ std::optional<ReceiveRequest> ReceiveQueue::take(Domain domain) {
     return std::make_optional<ReceiveRequest>(consumed_++, domain, slot);
 }
 
-SharedReceiveQueue::SharedReceiveQueue(const GuestMemory& memory, const Mtt& mtt,
-                                       EventQueues& events, FunctionNumber owner, uint32_t srqn,
-                                       const Context& context)
-    : memory_(memory),
-      events_(events),
+SharedReceiveQueue::SharedReceiveQueue(const Mtt& mtt, EventQueues& events, FunctionNumber owner,
+                                       uint32_t srqn, const Context& context)
+    : events_(events),
       srqn_(srqn),
       context_(context),
-      buffer_(mtt, ConstBytes(context).subspan(srqc::kBuffer)),
+      buffer_(mtt.of(owner), ConstBytes(context).subspan(srqc::kBuffer)),
       ring_(checked_receive_ring(
           {0, srqc::kLogSize.get(context), srqc::kLogStride.get(context) + 4U})) {
     srqc::kPd.set(context_, marked_domain(owner, srqc::kPd.get(context)));
@@ -84,7 +81,8 @@ SharedReceiveQueue::SharedReceiveQueue(const GuestMemory& memory, const Mtt& mtt
 std::optional<ReceiveRequest> SharedReceiveQueue::take(Domain domain) {
     constexpr Be16 kNextIndex(2);
     const uint16_t consumed = srqc::kConsumed.get(context_);
-    const uint32_t posted = count_posted(memory_, srqc::kRecord.get(context_), consumed, ring_);
+    const uint32_t posted =
+        count_posted(buffer_.memory(), srqc::kRecord.get(context_), consumed, ring_);
     if (posted == 0) {
         return std::nullopt;
     }

@@ -29,7 +29,7 @@ private:
 // A QP's own receive queue. The driver counts what it posts in a record, and rings no doorbell.
 class ReceiveQueue {
 public:
-    ReceiveQueue(const GuestMemory& memory, QueueBuffer buffer, WorkRing ring, uint64_t record);
+    ReceiveQueue(QueueBuffer buffer, WorkRing ring, uint64_t record);
 
     uint32_t posted() const;
     std::optional<ReceiveRequest> take(Domain domain);
@@ -38,7 +38,6 @@ public:
     uint16_t consumed() const { return consumed_; }
 
 private:
-    const GuestMemory& memory_;
     QueueBuffer buffer_;
     WorkRing ring_;
     uint64_t record_;
@@ -50,8 +49,8 @@ class SharedReceiveQueue {
 public:
     using Context = std::array<uint8_t, 48>;
 
-    SharedReceiveQueue(const GuestMemory& memory, const Mtt& mtt, EventQueues& events,
-                       FunctionNumber owner, uint32_t srqn, const Context& context);
+    SharedReceiveQueue(const Mtt& mtt, EventQueues& events, FunctionNumber owner, uint32_t srqn,
+                       const Context& context);
 
     std::optional<ReceiveRequest> take(Domain domain);
     // Asks for one event when fewer than `limit` requests are left.
@@ -59,7 +58,6 @@ public:
     const Context& context() const { return context_; }
 
 private:
-    const GuestMemory& memory_;
     EventQueues& events_;
     uint32_t srqn_;
     Context context_;

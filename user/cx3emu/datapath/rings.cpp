@@ -9,7 +9,7 @@
 namespace cx3 {
 
 QueueBuffer::QueueBuffer(const Mtt& mtt, ConstBytes description)
-    : mtt_(&mtt),
+    : mtt_(mtt),
       list_(Be64(0).bits(39, 0).get(description)),
       page_shift_(Icm::kPageShift + Byte(0).bits(5, 0).get(description)) {
     require(page_shift_ <= limits::kLogMaxPageSize, Mistake::bad_parameter, "queue page size",
@@ -17,7 +17,7 @@ QueueBuffer::QueueBuffer(const Mtt& mtt, ConstBytes description)
 }
 
 Bytes QueueBuffer::entry(uint64_t offset, uint32_t size) const {
-    const Bytes bytes = mtt_->resolve(list_, page_shift_, offset, size);
+    const Bytes bytes = mtt_.resolve(list_, page_shift_, offset, size);
     require(bytes.size() == size, Mistake::bad_parameter, "queue entry spans two pages", offset);
     return bytes;
 }

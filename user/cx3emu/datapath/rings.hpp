@@ -15,9 +15,11 @@ public:
 
     // One entry of a power-of-two size, which therefore lies within a page.
     Bytes entry(uint64_t offset, uint32_t size) const;
+    // That of the queue's function, which also holds its doorbell record.
+    const GuestMemory& memory() const { return mtt_.memory(); }
 
 private:
-    const Mtt* mtt_;
+    Mtt mtt_;
     uint64_t list_;
     unsigned page_shift_;
 };

@@ -22,13 +22,13 @@ void arm_channel(Call& call) {
     call.channel.arm(call.hca());
 }
 
-// The low bits of each address name the function whose memory it is. All share one guest here.
+// The low bits of each address name the function whose memory it is.
 void copy_memory(Call& call) {
     const uint32_t size = call.command.input_modifier;
     require(size <= Call::kMailboxSize, Mistake::bad_parameter, "copy larger than a mailbox", size);
     const auto memory_at = [&](uint64_t address) {
-        call.hca().function(address & Call::kFunctionBits);
-        return call.board.memory.at(address & ~Call::kFunctionBits, size).data();
+        const FunctionNumber owner = call.hca().function(address & Call::kFunctionBits).number;
+        return call.board.memory_of(owner).at(address & ~Call::kFunctionBits, size).data();
     };
     std::memmove(memory_at(call.command.output), memory_at(call.command.input), size);
 }

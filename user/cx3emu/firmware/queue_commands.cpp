@@ -71,7 +71,7 @@ void modify_cq(Call& call) {
 void create_srq(Call& call) {
     Hca& hca = call.hca();
     const uint32_t srqn = object_number(call);
-    hca.srqs.create(srqn, hca.board.memory, hca.mtt, hca.events, call.function().number, srqn,
+    hca.srqs.create(srqn, hca.mtt, hca.events, call.function().number, srqn,
                     call.inbox<SharedReceiveQueue::Context>());
 }
 

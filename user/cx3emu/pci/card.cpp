@@ -18,7 +18,9 @@ Card::Card(Timers& timers, Fabric& fabric, unsigned index, const Settings& setti
                         interrupts);
     }
     board_.interrupt = [this](FunctionNumber number, unsigned vector) {
-        if (PciFunction* target = function(static_cast<unsigned>(number))) {
+        if (const auto passed = passed_.find(number); passed != passed_.end()) {
+            passed->second->interrupt(vector);
+        } else if (PciFunction* target = function(static_cast<unsigned>(number))) {
             target->interrupt(vector);
         }
     };
@@ -48,6 +50,32 @@ bool Card::raise_pci_error(bool fatal) {
         bridge_->report_error(fatal);
     }
     return bridge_.has_value();
+}
+
+std::optional<std::string_view> Card::obstacle_to_passing(FunctionNumber vf) {
+    const PciFunction* own = function(static_cast<unsigned>(vf));
+    if (own == nullptr) {
+        return "is not enabled: load the host's driver with num_vfs";
+    }
+    if (own->has_driver()) {
+        return "has a driver in the host: unbind it, or lower probe_vf";
+    }
+    if (passed_.contains(vf)) {
+        return "already belongs to a guest";
+    }
+    return std::nullopt;
+}
+
+void Card::pass(FunctionNumber vf, PciFunction& as_seen_there) {
+    passed_[vf] = &as_seen_there;
+    board_.passed_memory[vf] = {};
+}
+
+// The VF has no memory until somebody drives it again. Its queues still hold the guest's addresses
+// while the host clears them away, and those must not be taken for the host's.
+void Card::take_back(FunctionNumber vf) {
+    passed_.erase(vf);
+    board_.passed_memory[vf] = {};
 }
 
 PciFunction* Card::function(unsigned number) {
@@ -98,11 +126,17 @@ void Card::write_domain(Bridge& bridge, Bridge::Target target, uint32_t value, u
 
 Card::Register Card::locate(uint64_t bus_address, unsigned size) {
     constexpr uint32_t kVfSize = PhysicalFunction::kVfDoorbellsSize;
-    if ((size == 4 || size == 8) && bus_address % size == 0) {
+    if (is_aligned_word(bus_address, size)) {
         if (const auto where = host_.decode(bus_address)) {
             return {host_, *where};
         }
         if (const auto offset = host_.decode_vfs(bus_address)) {
+            const auto vf = static_cast<FunctionNumber>(*offset / kVfSize + 1);
+            require(!passed_.contains(vf), Mistake::bad_register_access,
+                    "this VF belongs to a guest", bus_address);
+            if (firmware_.channel().is_online(vf)) {
+                board_.passed_memory.erase(vf);
+            }
             return {vfs_[*offset / kVfSize], {PciFunction::Bar::kDoorbells, *offset % kVfSize}};
         }
     }
@@ -120,8 +154,7 @@ uint64_t Card::read(uint64_t bus_address, unsigned size) {
     }
     try {
         const auto [owner, where] = locate(bus_address, size);
-        const uint64_t high = size == 8 ? owner.read({where.bar, where.offset + 4}) : 0;
-        return high << 32 | owner.read(where);
+        return owner.read_words(where, size);
     } catch (const GuestError& error) {
         board_.counters.note("read", error);
         // Behind a root port, a function that is gone reads as all ones, which drivers look for.
@@ -142,10 +175,7 @@ void Card::write(uint64_t bus_address, uint64_t value, unsigned size) {
     }
     try {
         const auto [owner, where] = locate(bus_address, size);
-        owner.write(where, static_cast<uint32_t>(value));
-        if (size == 8) {
-            owner.write({where.bar, where.offset + 4}, static_cast<uint32_t>(value >> 32));
-        }
+        owner.write_words(where, value, size);
     } catch (const GuestError& error) {
         board_.counters.note("write", error);
     }

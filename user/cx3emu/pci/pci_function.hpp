@@ -6,6 +6,10 @@
 
 namespace cx3 {
 
+constexpr bool is_aligned_word(uint64_t address, unsigned size) {
+    return (size == 4 || size == 8) && address % size == 0;
+}
+
 // What the card's physical and virtual functions have in common. Register values are as the
 // little-endian guest sees them, and a bad access throws GuestError.
 class PciFunction {
@@ -29,7 +33,11 @@ public:
     }
     virtual uint32_t read(Location where) = 0;
     virtual void write(Location where, uint32_t value) = 0;
+    // An access of `size` bytes, which is one word or two.
+    uint64_t read_words(Location where, unsigned size);
+    void write_words(Location where, uint64_t value, unsigned size);
 
+    bool has_driver() const { return msix_.enabled(); }
     void interrupt(unsigned vector) { msix_.raise(vector); }
 
 protected:
@@ -41,6 +49,7 @@ protected:
     void ring_doorbell(uint32_t offset, uint32_t value);
 
     static constexpr uint16_t kMellanox = 0x15b3;
+    static constexpr uint16_t kConnectX3Vf = 0x1004;
 
     Firmware& firmware_;
     FunctionNumber number_;

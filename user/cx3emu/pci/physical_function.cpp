@@ -53,7 +53,6 @@ void PhysicalFunction::define_config() {
 }
 
 void PhysicalFunction::define_sriov() {
-    constexpr uint16_t kConnectX3Vf = 0x1004;
     config_.define_extended_capability(kSriov, PCI_EXT_CAP_ID_SRIOV, 0);
     config_.define(kSriov + PCI_SRIOV_CTRL, 2, 0,
                    PCI_SRIOV_CTRL_VFE | PCI_SRIOV_CTRL_MSE | PCI_SRIOV_CTRL_ARI);

@@ -3,6 +3,8 @@
 
 #include <linux/pci_regs.h>
 
+#include "cx3emu/pci/physical_function.hpp"
+
 namespace cx3 {
 namespace {
 
@@ -19,23 +21,37 @@ constexpr uint32_t kResetDone = 1 << 8;
 }  // namespace
 
 VirtualFunction::VirtualFunction(Firmware& firmware, FunctionNumber number,
-                                 InterruptSink interrupts)
-    : PciFunction(firmware, number, Msix(2, vf::kMsixTable, std::move(interrupts))) {
+                                 InterruptSink interrupts, SeenBy seen_by)
+    : PciFunction(firmware, number, Msix(2, vf::kMsixTable, std::move(interrupts))),
+      seen_by_(seen_by) {
     power_on();
 }
 
 void VirtualFunction::power_on() {
-    // A VF's identity is in the SR-IOV capability of its physical function.
-    define_function(0xffff, 0xffff);
-    config_.define_express(PCI_EXP_TYPE_ENDPOINT, PCI_EXP_DEVCAP_FLR);
+    if (seen_by_ == SeenBy::kGuest) {
+        define_function(kMellanox, kConnectX3Vf);
+        config_.define_bar(PCI_BASE_ADDRESS_2, PhysicalFunction::kVfDoorbellsSize);
+    } else {
+        // A VF's identity is in the SR-IOV capability of its physical function.
+        define_function(0xffff, 0xffff);
+        config_.define_express(PCI_EXP_TYPE_ENDPOINT, PCI_EXP_DEVCAP_FLR);
+    }
     reset_toggle_ = false;
+}
+
+void VirtualFunction::reset() {
+    power_on();
+    firmware_.channel().begin_reset(firmware_.hca(), number_);
+}
+
+std::optional<uint32_t> VirtualFunction::decode(uint64_t bus_address) const {
+    return config_.decode(PCI_BASE_ADDRESS_2, PhysicalFunction::kVfDoorbellsSize, bus_address);
 }
 
 void VirtualFunction::write_config(uint32_t offset, uint32_t value, unsigned size) {
     PciFunction::write_config(offset, value, size);
     if (config_.has(ConfigSpace::kExpress + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_BCR_FLR)) {
-        power_on();
-        firmware_.channel().begin_reset(firmware_.hca(), number_);
+        reset();
     }
 }
 

@@ -40,7 +40,8 @@ Options Options::parse(std::span<const std::string_view> arguments) {
             options.help = true;
             return options;
         }
-        if (name != "--qtest-fd" && name != "--control-fd" && name != "--card") {
+        if (name != "--qtest-fd" && name != "--control-fd" && name != "--guests-fd" &&
+            name != "--card") {
             throw BadRequest(fmt::format("unknown option {}; try --help", quoted(name)));
         }
         if (i + 1 == arguments.size()) {
@@ -48,6 +49,8 @@ Options Options::parse(std::span<const std::string_view> arguments) {
         }
         if (name == "--card") {
             options.cards.push_back(parse_card(arguments[i + 1]));
+        } else if (name == "--guests-fd") {
+            options.guests_fd = parse_descriptor(name, arguments[i + 1]);
         } else {
             (name == "--qtest-fd" ? options.qtest_fd : options.control_fd) =
                 parse_descriptor(name, arguments[i + 1]);

@@ -22,6 +22,7 @@ struct Options {
     int qtest_fd = -1;
     int control_fd = -1;  // optional
     std::vector<CardOptions> cards;
+    int guests_fd = -1;  // optional
 };
 
 }  // namespace cx3

@@ -117,24 +117,24 @@ void ProxyLink::handle(int32_t command, std::string_view body) {
         return;
     case proxy::kConfigWrite: {
         const auto access = decode<proxy::ConfigAccess>(body);
-        card_.write_config(access.offset, access.value, access.size);
+        slot_.write_config(access.offset, access.value, access.size);
         return reply(0);
     }
     case proxy::kConfigRead: {
         const auto access = decode<proxy::ConfigAccess>(body);
-        return reply(card_.read_config(access.offset, access.size));
+        return reply(slot_.read_config(access.offset, access.size));
     }
     case proxy::kBarWrite: {
         const auto access = decode<proxy::BarAccess>(body);
-        card_.write(access.address, access.value, access.size);
+        slot_.write(access.address, access.value, access.size);
         return reply(0);
     }
     case proxy::kBarRead: {
         const auto access = decode<proxy::BarAccess>(body);
-        return reply(card_.read(access.address, access.size));
+        return reply(slot_.read(access.address, access.size));
     }
     case proxy::kReset:
-        card_.power_on();
+        slot_.power_on();
         return reply(0);
     default:
         throw std::runtime_error(fmt::format("QEMU sent the unknown message {}", command));
@@ -162,7 +162,7 @@ void ProxyLink::map_memory(std::string_view body) {
         }
         regions.push_back({map.addresses[i], file.subspan(map.offsets[i], map.sizes[i])});
     }
-    card_.board().memory.set_regions(std::move(regions));
+    slot_.memory().set_regions(std::move(regions));
 }
 
 void ProxyLink::reply(uint64_t value) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cx3emu/pci/card.hpp"
+#include "cx3emu/pci/slot.hpp"
 #include "cx3emu/transport/socket.hpp"
 
 namespace cx3 {
@@ -29,10 +29,10 @@ private:
     Bytes bytes_;
 };
 
-// Serves a card to QEMU's x-pci-proxy-dev. Throws std::runtime_error if QEMU breaks the protocol.
+// Serves a slot to QEMU's x-pci-proxy-dev. Throws std::runtime_error if QEMU breaks the protocol.
 class ProxyLink {
 public:
-    ProxyLink(int fd, Card& card) : socket_(fd), card_(card) {}
+    ProxyLink(Socket socket, Slot& slot) : socket_(std::move(socket)), slot_(slot) {}
 
     void on_input();
     Socket& socket() { return socket_; }
@@ -44,7 +44,7 @@ private:
     void reply(uint64_t value);
 
     Socket socket_;
-    Card& card_;
+    Slot& slot_;
     std::string input_;
     std::vector<Descriptor> passed_;
     std::vector<std::unique_ptr<RamFile>> ram_;

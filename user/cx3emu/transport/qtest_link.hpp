@@ -11,7 +11,7 @@ namespace cx3 {
 // interrupt line would need KVM.
 class QtestLink {
 public:
-    explicit QtestLink(int fd) : socket_(fd) {}
+    explicit QtestLink(Socket socket) : socket_(std::move(socket)) {}
 
     void interrupt(uint64_t address, uint32_t data);
     // Waking up for each "OK" would cost a context switch, so they are left to pile up a little.

@@ -26,6 +26,25 @@ bool attend(Socket& socket, const pollfd& polled) {
     return (polled.revents & ~POLLOUT) != 0;
 }
 
+// `polled` is what Server::watch_guests() added.
+void serve_guests(VfGuests& guests, std::span<const pollfd> polled) {
+    auto next = polled.begin();
+    for (VfGuest& guest : guests.running) {
+        if (attend(guest.proxy.socket(), *next++)) {
+            guest.proxy.on_input();
+        }
+        if (attend(guest.qtest.socket(), *next++)) {
+            guest.qtest.on_input();
+        }
+    }
+    guests.running.remove_if([](VfGuest& guest) {
+        return guest.proxy.socket().closed() || guest.qtest.socket().closed();
+    });
+    if (next != polled.end() && attend(guests.socket(), *next)) {
+        guests.on_input();
+    }
+}
+
 void wait_for(std::vector<pollfd>& watched, std::optional<Duration> deadline) {
     timespec timeout{};
     if (deadline) {
@@ -40,23 +59,36 @@ void wait_for(std::vector<pollfd>& watched, std::optional<Duration> deadline) {
 
 }  // namespace
 
-Server::Server(const Options& options, const Log& log) : qtest_(options.qtest_fd) {
+Server::Server(const Options& options, const Log& log) : qtest_(Socket(options.qtest_fd)) {
     for (const Options::CardOptions& given : options.cards) {
         const auto index = static_cast<unsigned>(cards_.size());
         Card& card = cards_.emplace_back(
             timers_, fabric_, index, given.settings,
             [log, index](std::string_view line) { log(fmt::format("card {}: {}", index, line)); },
             [this](uint64_t address, uint32_t data) { qtest_.interrupt(address, data); });
-        links_.emplace_back(given.fd, card);
+        links_.emplace_back(Socket(given.fd), card);
         control_.add(card);
     }
     if (options.control_fd >= 0) {
         control_socket_.emplace(options.control_fd);
     }
+    if (options.guests_fd >= 0) {
+        guests_.emplace(options.guests_fd, cards_);
+    }
 }
 
 void Server::run() {
     while (serve_once()) {
+    }
+}
+
+void Server::watch_guests(VfGuests& guests) {
+    for (VfGuest& guest : guests.running) {
+        watched_.push_back(interest_in(guest.proxy.socket(), !guest.proxy.socket().has_backlog()));
+        watched_.push_back(interest_in(guest.qtest.socket(), guest.qtest.wants_input()));
+    }
+    if (!guests.socket().closed()) {
+        watched_.push_back(interest_in(guests.socket(), !guests.socket().has_backlog()));
     }
 }
 
@@ -69,6 +101,10 @@ bool Server::serve_once() {
     watched_.push_back(interest_in(qtest_.socket(), qtest_.wants_input()));
     if (control_socket_) {
         watched_.push_back(interest_in(*control_socket_, !control_socket_->has_backlog()));
+    }
+    const size_t first_of_guests = watched_.size();
+    if (guests_) {
+        watch_guests(*guests_);
     }
     wait_for(watched_, timers_.next_deadline());
     timers_.advance_to(wall_clock());
@@ -89,6 +125,9 @@ bool Server::serve_once() {
         if (control_socket_->closed()) {
             control_socket_.reset();
         }
+    }
+    if (guests_) {
+        serve_guests(*guests_, std::span(watched_).subspan(first_of_guests));
     }
     return open && !qtest_.socket().closed();
 }

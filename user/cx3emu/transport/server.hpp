@@ -8,8 +8,7 @@
 
 #include "cx3emu/transport/control.hpp"
 #include "cx3emu/transport/options.hpp"
-#include "cx3emu/transport/proxy_link.hpp"
-#include "cx3emu/transport/qtest_link.hpp"
+#include "cx3emu/transport/vf_guests.hpp"
 
 namespace cx3 {
 
@@ -18,11 +17,12 @@ class Server {
 public:
     Server(const Options& options, const Log& log);
 
-    // Returns when QEMU closes a card's socket or the qtest socket.
+    // Returns when the host's QEMU closes a card's socket or the qtest socket.
     void run();
 
 private:
     bool serve_once();
+    void watch_guests(VfGuests& guests);
 
     Timers timers_;
     Fabric fabric_;
@@ -31,6 +31,7 @@ private:
     std::deque<ProxyLink> links_;
     Control control_;
     std::optional<Socket> control_socket_;
+    std::optional<VfGuests> guests_;
     std::vector<pollfd> watched_;
 };
 

@@ -37,6 +37,10 @@ Descriptor::~Descriptor() {
 
 Socket::Socket(int fd) : descriptor_(checked_stream_socket(fd)) {}
 
+Socket::Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {
+    checked_stream_socket(fd());
+}
+
 std::string_view Socket::receive(std::vector<Descriptor>& passed) {
     constexpr size_t kMostDescriptors = 8;
     alignas(cmsghdr) std::array<char, CMSG_SPACE(kMostDescriptors * sizeof(int))> control{};

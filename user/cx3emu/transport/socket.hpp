@@ -29,6 +29,7 @@ class Socket {
 public:
     // Takes over `fd`. Throws BadRequest if it is not a stream socket.
     explicit Socket(int fd);
+    explicit Socket(Descriptor descriptor);
 
     int fd() const { return descriptor_.get(); }
     bool closed() const { return closed_; }
