@@ -78,4 +78,32 @@ a_killed_guest_is_replaced() {
 	vf-guest stop vm
 }
 
-run_cases "carries_traffic "{"b0 504","dmfs 244"} "a_killed_guest_is_replaced "{b0,dmfs}
+joins_on_infiniband() {
+	CARDS=2 load_driver num_vfs=1,0,0
+	start_sm
+	connect 0 1
+	start_vm ib_ipoib ib0
+	expect_vm_pings
+	in_vm modprobe rdma_ucm
+	in_vm sh -c '"$@" >/run/said 2>&1 &' - stdbuf -oL mckey -m 239.1.2.3 -b $vm_address -c 3 -C 3
+	wait_for vm_has_said receiving
+	expect_client mckey -m 239.1.2.3 -b "${address[0]}" -s -C 3
+	wait_for vm_has_said "data transfers complete"
+	vf-guest stop vm
+}
+
+recovers_with_its_host() {
+	load_host b0
+	start_vm
+	expect_vm_pings
+	cx3ctl 0 fatal
+	PATIENCE=300 wait_for logged "mlx4_restart_one was ended, ret=0"
+	PATIENCE=300 wait_for in_vm sh -c 'dmesg | grep -q "mlx4_restart_one was ended, ret=0"'
+	wait_for in_vm ip address add $vm_address/24 dev eth0
+	in_vm ip link set dev eth0 up
+	wait_for in_vm ping -q -c 1 -W 2 "${address[1]}"
+	vf-guest stop vm
+}
+
+run_cases "carries_traffic "{"b0 504","dmfs 244"} "a_killed_guest_is_replaced "{b0,dmfs} \
+	joins_on_infiniband recovers_with_its_host

@@ -17,12 +17,15 @@ load_host() {
 	connect 0 1
 }
 
+# start_vm [MODULE NETDEV]
+# shellcheck disable=SC2120 # the default is Ethernet
 start_vm() {
+	local interface=${2:-eth0}
 	vf-guest start vm 0 0 ${vm_kernel:+"$vm_kernel"}
 	defer kill_any_vm
-	in_vm modprobe -a mlx4_core mlx4_ib mlx4_en
-	wait_for in_vm test -e /sys/class/net/eth0
-	in_vm sh -ec "ip link set dev eth0 up; ip address add $vm_address/24 dev eth0"
+	in_vm modprobe -a mlx4_core mlx4_ib "${1:-mlx4_en}"
+	wait_for in_vm test -e "/sys/class/net/$interface"
+	in_vm sh -ec "ip link set dev $interface up; ip address add $vm_address/24 dev $interface"
 	wait_for in_vm grep -q ACTIVE /sys/class/infiniband/mlx4_0/ports/1/state
 }
 
