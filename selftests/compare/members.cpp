@@ -22,7 +22,9 @@ namespace {
 
 constexpr uint32_t kQkey = 0x1111;
 constexpr uint16_t kMulticastLid = 0xc001;
+// QP 0 joins many groups, and the others a few.
 constexpr int kDepth = 256;
+constexpr int kShallowDepth = 16;
 constexpr int kCompletions = 4096;
 
 template <typename T>
@@ -157,9 +159,10 @@ private:
         if (qps_.contains(name)) {
             return qps_.at(name).get();
         }
+        const uint32_t depth = name.second == 0 ? kDepth : kShallowDepth;
         ibv_qp_init_attr shape{.send_cq = cq_.get(),
                                .recv_cq = cq_.get(),
-                               .cap = {1, kDepth, 1, 1},
+                               .cap = {1, depth, 1, 1},
                                .qp_type = IBV_QPT_UD};
         ibv_qp* made = ibv_create_qp(pd_.get(), &shape);
         qps_.emplace(name, own(made, ibv_destroy_qp, "ibv_create_qp"));
@@ -175,7 +178,7 @@ private:
                 return nullptr;
             }
         }
-        for (int posted = 0; name.second >= 0 && posted < kDepth; ++posted) {
+        for (uint32_t posted = 0; name.second >= 0 && posted < depth; ++posted) {
             post_receive(name);
         }
         return made;

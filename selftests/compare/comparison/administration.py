@@ -8,9 +8,10 @@ keep undoing.
 
 import random
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 BATCH = 25
+FIRST_OF_BALLAST = 1000
 # Size 7 has 24 slots, and is the smallest that both drivers take.
 SMALL_ENTRIES = "log_num_mgm_entry_size=7"
 
@@ -30,6 +31,9 @@ class Mode:
     slots: int = 24
     # On card 0's first port.
     vfs: int = 0
+    # So many groups of the host's, joined through verbs, bring the table close to full. Sockets'
+    # groups would cost far more, since the stock driver sends their whole list on every change.
+    ballast: int = 0
 
     @property
     def cards(self) -> tuple[str, str]:
@@ -44,15 +48,22 @@ class Mode:
         return "port_type=eth" in self.card
 
 
-# The stock driver has a small table only in a crash kernel.
-SMALL_TABLE = Mode("small table", "port_type=eth,hash=48", ("--append", "elfcorehdr=0x1000"), 60)
+# The stock driver has no such option, and gets as many entries through a test module.
+FEW_ENTRIES = "log_num_mcg=8"
+TWO_VFS = "num_vfs=2,0,0 probe_vf=2,0,0"
+FLOW_CARD, FLOW_STEERING = "port_type=eth,dmfs=1,max_flows=64", "log_num_mgm_entry_size=-1"
+SMALL_TABLE = Mode("small table", "port_type=eth,hash=48", (), 60, f"{SMALL_ENTRIES} {FEW_ENTRIES}")
 TWO_RINGS = Mode("two rings", "port_type=eth,hash=16", ("--cpus", "2"), 16)
 INFINIBAND = Mode("InfiniBand", "hash=8", (), 4)
 MODES = [INFINIBAND, SMALL_TABLE, TWO_RINGS, SMALL_TABLE, TWO_RINGS]
-# The table is large, since in a full one ours keeps entries from the VFs on purpose.
-SRIOV = Mode("SR-IOV", "port_type=eth,hash=16", (), 12, f"{SMALL_ENTRIES} num_vfs=2,0,0 probe_vf=2,0,0", vfs=2)
-DMFS = Mode("DMFS", "port_type=eth,dmfs=1,max_flows=64", (), 30, "log_num_mgm_entry_size=-1", slots=244)
-MODES_BY_HUNDRED = [MODES, [SRIOV], [DMFS]]
+SRIOV = Mode("SR-IOV", "port_type=eth,hash=16", (), 12, f"{SMALL_ENTRIES} {TWO_VFS}", vfs=2)
+DMFS = Mode("DMFS", FLOW_CARD, (), 30, FLOW_STEERING, slots=244)
+FULL_SRIOV = Mode("SR-IOV, full table", "port_type=eth,hash=32", (), 12, f"{SRIOV.options} {FEW_ENTRIES}",
+                  vfs=2, ballast=120)
+DMFS_SRIOV = Mode("SR-IOV in DMFS", FLOW_CARD, (), 12, f"{FLOW_STEERING} {TWO_VFS}", vfs=2)
+# A VF takes longer to make enough QPs for a full match than to play all its other steps.
+CROWDED_DMFS_SRIOV = replace(DMFS_SRIOV, slots=DMFS.slots)
+MODES_BY_HUNDRED = [MODES, [SRIOV], [DMFS], [FULL_SRIOV], [CROWDED_DMFS_SRIOV, *[DMFS_SRIOV] * 9]]
 
 
 def mode_of(seed: int) -> Mode:
@@ -79,6 +90,10 @@ class Administrator:
             often |= {self.add_child: 3}
         if self.mode.flow_steering:
             often |= {self.change_rule: 4}
+        if self.mode.vfs:
+            often |= {self.share_address: 2}
+        if self.mode.ballast:
+            often |= {self.shift_ballast: 1}
         self.weights: dict[Callable[[], Commands], float] = {
             kind: weight * self.random.choice([0.2, 1, 1, 3]) for kind, weight in often.items()}
 
@@ -136,8 +151,21 @@ class Administrator:
     def change_rule(self) -> Commands:
         """No probe is UDP, so a rule only takes an entry."""
         port, place = self.port(), self.random.randrange(12)
-        return [self.random.choice([f"ethtool -N {port} delete {place}", f"ethtool -N {port} flow-type udp4 "
-                                    f"dst-port {5000 + self.random.randrange(20)} action 0 loc {place}"])]
+        # An addition would do this itself, even one that is then refused and so left out.
+        commands = [f"rule delete {port} {place}"]
+        return commands + [f"rule add {port} {place} {5000 + self.random.randrange(20)}"] * self.random.randrange(2)
+
+    def share_address(self) -> Commands:
+        """A virtual router's, or now and then that of another function."""
+        whose = self.random.choice(["1", "2", "3", self.port()])
+        return [f"unicast {self.random.choices(['add', 'delete'], [3, 2])[0]} {self.port()} {whose}"]
+
+    def take_ballast(self) -> Commands:
+        return [f"verbs join 1 {FIRST_OF_BALLAST} {self.mode.ballast} 1"] if self.mode.ballast else []
+
+    def shift_ballast(self) -> Commands:
+        leave = [f"verbs leave 1 {FIRST_OF_BALLAST} {self.random.randint(1, 2 * self.mode.burst)}"]
+        return self.random.choice([leave, self.take_ballast()])
 
     def create(self, kind: str, lowers: list[str], suffix: str = "") -> str:
         self.made += 1
@@ -234,9 +262,9 @@ def administration(seed: int, steps: int) -> Commands:
     chance = administrator.random
     # Each is slow and wipes the slate, so a seed has each at most once.
     upheavals = {chance.randrange(steps): kind for kind in administrator.upheavals() if chance.random() < 0.6}
-    commands = administrator.ports_up()
+    commands = administrator.ports_up() + administrator.take_ballast()
     for step in range(steps):
-        commands += upheavals.get(step, administrator.any_step)()
+        commands += upheavals[step]() + administrator.take_ballast() if step in upheavals else administrator.any_step()
         if (step + 1) % BATCH == 0 or step + 1 == steps:
             commands.append("probe")
     return commands + administrator.take_down()

@@ -12,10 +12,17 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from . import card as own_account
+from . import interfaces
+from .administration import FEW_ENTRIES
 from .coprocess import Coprocess, Ip
-from .probes import NET, EthernetProber, IpoibProber, Prober, Target, group_address, membership, read
+from .probes import IFF_UP, NET, EthernetProber, IpoibProber, Prober, Target, address_of, group_address, membership, read
 
 FIRST_VF = 2
+# The functions of card 0's first port.
+HOST_NETDEV, VF_NETDEVS = "eth0", ("eth4", "eth5")
+VIRTUAL_ROUTER = "00005e0001"
+HOST_RESERVE = "cause=6"
 PARTITIONS = [1, 2]
 PATIENCE = 120
 LOG_LINES = 40
@@ -40,11 +47,12 @@ def output(*command: str) -> str:
 
 
 def wait_for(what: str, holds: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE
+    deadline, pause = time.monotonic() + PATIENCE, 0.02
     while not holds():
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting for {what}")
-        time.sleep(0.2)
+        time.sleep(pause)
+        pause = min(2 * pause, 0.5)
 
 
 def functions() -> list[str]:
@@ -60,13 +68,26 @@ def listing(card: int, kind: str) -> list[str]:
     return []
 
 
+def in_dmfs() -> bool:
+    return read("/sys/module/mlx4_core/parameters/log_num_mgm_entry_size") == "-1"
+
+
+# Reading every process's state each time would cost more than most steps.
+not_workers: set[str] = set()
+
+
 def driver_is_busy() -> bool:
     """mlx4_en and IPoIB change the table later, in a worker, which is named after its queue."""
-    for process in filter(str.isdecimal, os.listdir("/proc")):
+    processes = set(filter(str.isdecimal, os.listdir("/proc")))
+    not_workers.intersection_update(processes)
+    for process in processes - not_workers:
         with suppress(OSError):
             name, _, state = read(f"/proc/{process}/stat").rpartition(") ")
             if "(kworker/u" in name and state[0] in "RD":
                 return True
+            # A new worker has its parent's name at first.
+            if "(kworker/u" not in name and "(kthreadd" not in name:
+                not_workers.add(process)
     return False
 
 
@@ -84,6 +105,8 @@ class Host:
             with open(f"/proc/sys/{name}", "w", encoding="ascii") as file:
                 file.write(str(value))
         self.ethernet = True
+        # The last that its interface had while it was up.
+        self.host_address = ""
         self.ip = Ip()
         # By function.
         self.members: dict[int, Coprocess] = {}
@@ -91,11 +114,13 @@ class Host:
         self.manager: subprocess.Popen[bytes] | None = None
         self.sockets: dict[str, socket.socket] = {}
         self.joined: set[Target] = set()
+        # Further unicast addresses, by the names of their probes.
+        self.shared: dict[str, tuple[Target, socket.socket]] = {}
 
     def forget_sockets(self) -> None:
-        for each in self.sockets.values():
+        for each in [*self.sockets.values(), *(holder for _, holder in self.shared.values())]:
             each.close()
-        self.sockets, self.joined = {}, set()
+        self.sockets, self.joined, self.shared = {}, set(), {}
 
     def forget_members(self) -> None:
         for program in filter(None, (*self.members.values(), self.sender)):
@@ -141,6 +166,9 @@ class Host:
         prefix = "eth" if self.ethernet else "ib"
         self.name_netdevs(prefix)
         self.forget_sockets()
+        for netdev in os.listdir(NET):
+            if netdev.startswith("eth") and netdev != EthernetProber.SENDER:
+                interfaces.shrink_rings(netdev)
         self.ip.close()
         self.ip = Ip()
         # RoCE sends from its link-local address.
@@ -162,7 +190,14 @@ class Host:
         loaded = [name for name in ("mlx4_en", "mlx4_ib", "mlx4_core") if os.path.isdir(f"/sys/module/{name}")]
         if loaded:
             output("rmmod", *loaded)
+        is_small = FEW_ENTRIES in options
+        if is_small and read("/run/guest/driver") == "stock":
+            options = tuple(option for option in options if option != FEW_ENTRIES)
+            if not os.path.isdir("/sys/module/mlx4_small_table"):
+                output("insmod", f"{os.environ['MCG_BUILD']}/{os.uname().release}/test-module/mlx4_small_table.ko")
         output(*(["insmod"] if options[0].endswith(".ko") else ["modprobe", "mlx4_core"]), *options)
+        if is_small and not (shape := own_account.ask("table")[0]).startswith("entries 256 "):
+            return {"error": f"the table has {shape}"}
         self.ethernet = read(f"{functions()[0]}/mlx4_port1") == "eth"
         output("modprobe", "-a", "mlx4_ib", *(["mlx4_en"] if self.ethernet else ["ib_ipoib", "ib_umad"]))
         self.await_verbs()
@@ -211,6 +246,20 @@ class Host:
                 self.joined ^= {target}
         return {}
 
+    def unicast(self, verb: str, netdev: str, whose: str) -> Answer:
+        name = f"{netdev}/shared-{whose}"
+        if name in self.shared:
+            self.shared.pop(name)[1].close()
+        if verb == "add":
+            address = f"{VIRTUAL_ROUTER}{int(whose):02x}" if whose.isdecimal() else address_of(whose)
+            self.shared[name] = Target(netdev, address), interfaces.add_unicast(netdev, address)
+        return {}
+
+    def rule(self, verb: str, netdev: str, location: str, udp_port: str = "") -> Answer:
+        settle()
+        interfaces.change_rule(netdev, int(location), int(udp_port) if verb == "add" else None)
+        return {}
+
     def verbs(self, verb: str, port: str, *numbers: str) -> Answer:
         # Otherwise chance would decide who gets the table's last entry.
         settle()
@@ -218,7 +267,10 @@ class Host:
         if card not in self.members:
             self.members[card] = verbs_program(card)
         if verb == "join":
-            return {"joined": int(self.members[card].ask(" ".join([verb, port, *numbers, "-1"][:6])))}
+            joined = int(self.members[card].ask(" ".join([verb, port, *numbers, "-1"][:6])))
+            fell_short = len(numbers) == 4 and joined < int(numbers[3])
+            return {"joined": joined, "reserve": fell_short and card >= FIRST_VF and not in_dmfs()
+                    and own_account.only_the_reserve_is_left()}
         failed = int(self.members[card].ask(" ".join([verb, port, *numbers])))
         return {"error": f"{failed} detaches failed"} if failed else {}
 
@@ -233,38 +285,65 @@ class Host:
         return {f"verbs/{card}:{name}" for card, members in self.members.items()
                 for name in members.ask("heard").split()}
 
+    def displaced(self, names: set[str]) -> set[str]:
+        """The VFs' verbs joins that gave their entry to a function's own address, when nothing else could."""
+        of_vfs = {name for name in names if name.startswith("verbs/") and not name.startswith("verbs/0:")}
+        if not of_vfs or not os.path.isdir(f"{functions()[0]}/mcg"):
+            return set()
+        if not (own_account.no_rule_could_give_way() if in_dmfs() else own_account.only_the_reserve_is_left()):
+            return set()
+        waiting = output(CLIENT, "waiting", os.path.basename(functions()[0])).splitlines()
+        return {name for name in of_vfs for line in waiting
+                if f"{int(name.split(':')[2]):04x} protocol=0" in line and HOST_RESERVE in line.split()}
+
+    def targets(self, prober: Prober) -> dict[str, dict[str, Target]]:
+        """By the card's filter, and then by name. A VF that asks for the host's address is named 'foreign'."""
+        found = prober.targets(list(self.joined))
+        for name, (target, _) in self.shared.items():
+            foreign = target.netdev in VF_NETDEVS and target.address == self.host_address
+            if f"{target.netdev}/own" in found:
+                found[name + "/foreign" * foreign] = target
+        # The filter has no say in unicast.
+        return {kind: {f"{name}/{kind}": target for name, target in found.items() if int(target.address[1], 16) & 1}
+                if kind == "inert" else found for kind in prober.filters}
+
     def probe(self, *names: str) -> Answer:
         settle()
         prober: Prober = EthernetProber() if self.ethernet else IpoibProber()
-        targets = prober.targets(list(self.joined))
-        heard: set[str] = set()
+        by_filter = self.targets(prober)
+        expected, heard, displaced = set(names), set[str](), set[str]()
         deadline = time.monotonic() + EXPECTED_SECONDS
         idle_rounds = 0
         while True:
             before = len(heard)
             # The stack joins some groups only once it has noticed the link, up to a second late.
-            if idle_rounds and not heard >= set(names):
-                targets = prober.targets(list(self.joined))
-            for name in targets.keys() - heard:
-                with suppress(OSError):
-                    prober.send(name, targets[name])
-            if before + idle_rounds == 0 or any(name.startswith("verbs/") for name in set(names) - heard):
+            if idle_rounds and not heard >= expected:
+                by_filter = self.targets(prober)
+            for kind, targets in by_filter.items():
+                own_account.ask(f"set multicast_filter={kind}")
+                for name in targets.keys() - heard:
+                    with suppress(OSError):
+                        prober.send(name, targets[name])
+                time.sleep(0.02)
+                heard |= prober.arrivals() & targets.keys()
+            if before + idle_rounds == 0 or any(name.startswith("verbs/") for name in expected - heard):
                 heard |= self.probe_members()
-            time.sleep(0.02)
-            heard |= prober.arrivals() & targets.keys()
             idle_rounds = idle_rounds + 1 if len(heard) == before else 0
-            if heard >= set(names) or time.monotonic() > deadline:
-                if heard >= targets.keys() or idle_rounds >= OTHER_ROUNDS:
-                    return {"heard": sorted(heard), "unheard": sorted(targets.keys() - heard)}
+            if idle_rounds == 1:
+                displaced |= self.displaced(expected - heard)
+                expected -= displaced
+            unheard = {name for targets in by_filter.values() for name in targets} - heard
+            if (heard >= expected or time.monotonic() > deadline) and (not unheard or idle_rounds >= OTHER_ROUNDS):
+                return {"heard": sorted(heard), "unheard": sorted(unheard), "displaced": sorted(displaced)}
             time.sleep(min(0.1 * idle_rounds, 1) * (1 if self.ethernet else 3))
 
     def leftovers(self) -> Answer:
         self.forget_members()
         self.forget_sockets()
         settle()
-        left = output("cx3ctl", "0", "table").splitlines()[1:]
+        left = own_account.ask("table")[1:]
         for port in "12":
-            left += [f"port {port} {line}" for line in output("cx3ctl", "0", "port", port).splitlines()
+            left += [f"port {port} {line}" for line in own_account.ask(f"port {port}")
                      if line.startswith("default_") and not line.endswith(" none")]
         if os.path.isdir(f"{functions()[0]}/mcg"):
             known = [output(CLIENT, request, os.path.basename(functions()[0])) for request in ("table", "functions")]
@@ -273,7 +352,7 @@ class Host:
         return {"left": left}
 
     def log(self) -> Answer:
-        counters = [line for line in output("cx3ctl", "0", "counters").splitlines()
+        counters = [line for line in own_account.ask("counters")
                     if not line.startswith("cmd.") and not line.endswith(" 0")]
         return {"lines": [*output("dmesg").splitlines()[-LOG_LINES:], "card 0: " + ", ".join(counters)]}
 
@@ -281,7 +360,7 @@ class Host:
         own: dict[str, Callable[..., Answer]] = {
             "load": self.load, "reload": self.reload, "crash": self.crash, "verbs": self.verbs,
             "sockets": self.change_sockets, "probe": self.probe, "leftovers": self.leftovers,
-            "log": self.log, "reset": self.reset,
+            "log": self.log, "reset": self.reset, "unicast": self.unicast, "rule": self.rule,
         }
         if command in own:
             return own[command](*words)
@@ -289,10 +368,15 @@ class Host:
             output(command, *words)
             return {}
         complaint = self.ip.run(" ".join(words))
+        if os.path.exists(f"{NET}/{VF_NETDEVS[0]}") and int(read(f"{NET}/{HOST_NETDEV}/flags"), 16) & IFF_UP:
+            self.host_address = address_of(HOST_NETDEV)
         return {"error": complaint} if complaint else {}
 
 
-def show_blocked_tasks() -> None:
+def watch(began: list[float]) -> None:
+    """Shows the blocked tasks once the step under way has taken too long."""
+    while not any(time.monotonic() - moment > HUNG_SECONDS for moment in began[:]):
+        time.sleep(10)
     with open("/proc/sysrq-trigger", "w") as trigger:
         trigger.write("w")
     print(*output("dmesg").splitlines()[-BLOCKED_LINES:], sep="\n", file=sys.stderr, flush=True)
@@ -300,14 +384,15 @@ def show_blocked_tasks() -> None:
 
 def main() -> int:
     host = Host()
+    began: list[float] = []
+    threading.Thread(target=watch, args=[began], daemon=True).start()
     for line in sys.stdin:
-        watchdog = threading.Timer(HUNG_SECONDS, show_blocked_tasks)
-        watchdog.start()
+        began[:] = [time.monotonic()]
         try:
             answer = host.step(*line.split())
         except (OSError, subprocess.CalledProcessError) as error:
             answer = {"error": str(error)}
         finally:
-            watchdog.cancel()
+            began.clear()
         print(json.dumps(answer), flush=True)
     return 0

@@ -20,6 +20,10 @@ def read(path: str) -> str:
         return file.read().strip()
 
 
+def address_of(netdev: str) -> str:
+    return read(f"{NET}/{netdev}/address").replace(":", "")
+
+
 def group_address(number: int) -> str:
     return f"239.1.{number >> 8}.{number & 0xFF}"
 
@@ -37,6 +41,9 @@ class Target:
 
 class Prober:
     """A probe carries its name, and counts if it arrives on the interface that it is for."""
+
+    # A card may or may not heed its multicast filter. No driver can tell, so one run serves for both.
+    filters = ["exact"]
 
     def __init__(self, protocol: int, kind: socket.SocketKind) -> None:
         self.packets = socket.socket(socket.AF_PACKET, kind, socket.htons(protocol))
@@ -65,6 +72,8 @@ class EthernetProber(Prober):
 
     SENDER, OTHERS = "eth2", ("lo", "eth2", "eth3", "bonding_masters")
 
+    filters = ["inert", "exact"]
+
     def __init__(self) -> None:
         super().__init__(ETH_P_EXPERIMENT, socket.SOCK_RAW)
 
@@ -82,7 +91,7 @@ class EthernetProber(Prober):
             addresses |= {STRANGER} if flags & IFF_PROMISC else set()
             found |= {f"{netdev}/{address}": Target(netdev, address) for address in addresses}
             # By this name, since a change of address may fail on one driver only.
-            found[f"{netdev}/own"] = Target(netdev, read(f"{NET}/{netdev}/address").replace(":", ""))
+            found[f"{netdev}/own"] = Target(netdev, address_of(netdev))
         return found
 
     def send(self, name: str, target: Target) -> None:
