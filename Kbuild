@@ -4,14 +4,14 @@
 
 include $(src)/upstream/Makefile
 stock-objects := $(addprefix upstream/,$(mlx4_core-y))
-our-objects := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/kernel/*.c)))
+our-objects := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(foreach dir,/ /b0/ /dmfs/ /abi/ /seam/,$(src)/kernel$(dir)*.c))))
 
 obj-y :=
 obj-m := mlx4_core.o
 mlx4_core-y := $(stock-objects) $(our-objects)
 
 ccflags-y += -I$(src)/upstream -I$(obj)
-seam := -include $(src)/kernel/seam.h
+seam := -include $(src)/kernel/seam/seam.h
 CFLAGS_upstream/main.o := $(seam) -DMCG_SEAM_MAIN -DMCG_VERSION='"$(MCG_VERSION)"'
 CFLAGS_upstream/fw.o := $(seam) -DMCG_SEAM_FW
 CFLAGS_upstream/catas.o := $(seam) -DMCG_SEAM_CATAS
@@ -39,14 +39,16 @@ $(obj)/mcg_features.h: $(probes) $(src)/upstream/main.c
 	$(Q){ cat $(probes); ! grep -qw devl_assert_locked $(src)/upstream/main.c || \
 		echo '#define MCG_HAVE_DEVLINK_LOCK'; } >$@
 
-# The hooks and weak symbols that this kernel needs, for scripts/check-module.
-$(obj)/seam.list: $(src)/kernel/seam.h $(obj)/mcg_features.h
-	$(Q)sed '/^#include/d; s/^#ifdef MCG_SEAM_.*/#if 1/' $< | \
-		$(CC) -E -P -dD -w -include $(obj)/mcg_features.h - >$@
+# For scripts/check-module, a line "OBJECT NAME HOOK" or "OBJECT NAME weak" for each that this kernel needs.
+seamed := $(foreach object,$(stock-objects),$(if $(CFLAGS_$(object)),$(object:upstream/%.o=%)))
+seam_of = sed '/^$(pound)include/d' $< | \
+	$(CC) -E -P -dD -w -include $(obj)/mcg_features.h $(filter -DMCG_SEAM_%,$(CFLAGS_upstream/$1.o)) - | \
+	sed -nE 's/^$(pound)define (\w+).*(mcg_hook_\w+).*/$1 \1 \2/p; s/^$(pound)pragma weak (\w+).*/$1 \1 weak/p';
+$(obj)/seam.list: $(src)/kernel/seam/seam.h $(obj)/mcg_features.h $(src)/Kbuild
+	$(Q){ $(foreach name,$(seamed),$(call seam_of,$(name))) } >$@
 
 # With no CRCs to compare, check-module reads each file preprocessed with the seam and without.
 ifndef CONFIG_MODVERSIONS
-seamed := $(foreach object,$(stock-objects),$(if $(CFLAGS_$(object)),$(object:upstream/%.o=%)))
 preprocessed := $(foreach side,stock ours,$(seamed:%=$(obj)/types/%.$(side)))
 $(obj)/types/%.stock $(obj)/types/%.ours: $(src)/upstream/%.c $(obj)/seam.list
 	$(Q)mkdir -p $(@D)

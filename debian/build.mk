@@ -43,7 +43,8 @@ install-dkms: $(BUILD)/stamp/man
 	$(call say,INSTALL,$(dkms_dir))
 	$(Q)install -D -m 644 -t "$$to/$(dkms_dir)" Kbuild kernel/dkms/dkms.conf
 	$(Q)install -D -m 644 -t "$$to/$(dkms_dir)/include" include/*.h
-	$(Q)install -D -m 644 -t "$$to/$(dkms_dir)/kernel" kernel/*.[ch] kernel/reviewed
+	$(Q)for file in $(kernel_sources) kernel/reviewed kernel/seam/order; do \
+		install -D -m 644 $$file "$$to/$(dkms_dir)/$$file" || exit; done
 	$(Q)install -D -m 644 -t "$$to/$(dkms_dir)/kernel/probes" kernel/probes/*.c
 	$(Q)install -D -t "$$to/$(dkms_dir)/kernel/scripts" $(filter-out %.sh %.awk,$(wildcard kernel/scripts/*))
 	$(Q)install -m 644 -t "$$to/$(dkms_dir)/kernel/scripts" kernel/scripts/*.sh kernel/scripts/*.awk

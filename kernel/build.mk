@@ -25,9 +25,13 @@ guest_kbuild = $(shell [ ! -e $(guest_tree)/gcc ] || echo "CC='$(strip $(CCACHE)
 build_guest_module = kernel/scripts/build-module $(guest_tree)/headers/ $(guest_tree)/source \
 	$(guest_out) MCG_VERSION=$(VERSION) MCG_CFLAGS=$(WERROR) $(guest_kbuild)
 
+# Each uses only those before it.
+kernel_parts := kernel kernel/b0 kernel/dmfs kernel/abi kernel/seam
+kernel_sources := $(wildcard $(kernel_parts:%=%/*.[ch]))
+
 # The module's directory is named after a release that only the download reveals.
-$(BUILD)/stamp/module-%: $(CACHE)/linux-%/release Kbuild kernel/reviewed \
-		$(wildcard kernel/*.[ch] kernel/probes/* kernel/scripts/* include/*.h)
+$(BUILD)/stamp/module-%: $(CACHE)/linux-%/release Kbuild kernel/reviewed kernel/seam/order \
+		$(kernel_sources) $(wildcard kernel/probes/* kernel/scripts/* include/*.h)
 	$(call say,MODULE,$(guest_out)/mlx4_core.ko)
 	+$(Q)$(build_guest_module)
 	@mkdir -p $(@D) && touch $@
@@ -39,26 +43,25 @@ netlink-header: ## include/mlx4_mcg_netlink.h, after a change of its specificati
 	$(call need,python3-yaml)
 	$(Q)header=$$($(print_netlink_header)) && printf '%s\n' "$$header" >include/mlx4_mcg_netlink.h
 
-kernel_files = $(wildcard kernel/*.[ch] kernel/probes/*.c include/*.h selftests/mlx4_mcg/module/*.c)
+kernel_files = $(kernel_sources) $(wildcard kernel/probes/*.c include/*.h selftests/mlx4_mcg/module/*.c)
 
 # Debian 12's sparse cannot parse the headers of 6.12.
 $(BUILD)/stamp/sparse-%: $(BUILD)/stamp/module-%
 	$(call say,SPARSE,kernel)
 	+$(Q)$(MAKE) -s -C $(guest_tree)/headers/ M=$(abspath $(guest_out))/module $(guest_kbuild) \
 		MCG_VERSION=$(VERSION) MCG_CFLAGS=$(WERROR) C=2 CF=-Wsparse-error \
-		$(patsubst %.c,%.o,$(wildcard kernel/*.c))
+		$(patsubst %.c,%.o,$(filter %.c,$(kernel_sources)))
 	@touch $@
 
 # Ignored, each in its own files: the TRACE_EVENT layout, upstream's names, and macros that are no expressions.
 checkpatch = $(CACHE)/linux-6.12/source/scripts/checkpatch.pl --no-tree --quiet --terse --no-summary \
 	--show-types --strict --file
 lint-kernel: $(BUILD)/stamp/sparse-6.1 $(CACHE)/linux-6.12/release
-	$(call say,CHECK,no circle of files in kernel/)
-	$(Q)grep -o '^#include "[a-z_]*\.h' kernel/*.[ch] | sed -E 's,kernel/(\w+)\.[ch]:.*"(\w+)\.h,\1 \2,' | \
-		tsort >/dev/null
+	$(call say,CHECK,the layers of kernel/)
+	$(Q)selftests/check-kernel-layers $(kernel_parts)
 	$(call say,CHECK,the netlink header is its specification)
 	$(Q)$(print_netlink_header) | diff -u include/mlx4_mcg_netlink.h -
 	$(call say,CHECK,checkpatch)
-	$(Q)$(checkpatch) $(filter-out kernel/trace.h kernel/compat.h kernel/seam.h,$(kernel_files))
-	$(Q)$(checkpatch) --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT,COMPLEX_MACRO kernel/trace.h
-	$(Q)$(checkpatch) --ignore CAMELCASE,MACRO_ARG_PRECEDENCE,COMPLEX_MACRO kernel/compat.h kernel/seam.h
+	$(Q)$(checkpatch) $(filter-out kernel/abi/trace.h kernel/compat.h kernel/seam/seam.h,$(kernel_files))
+	$(Q)$(checkpatch) --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT,COMPLEX_MACRO kernel/abi/trace.h
+	$(Q)$(checkpatch) --ignore CAMELCASE,MACRO_ARG_PRECEDENCE,COMPLEX_MACRO kernel/compat.h kernel/seam/seam.h

@@ -11,6 +11,7 @@ static void release_card(struct kref *ref)
 	struct mcg_card *card = container_of(ref, struct mcg_card, ref);
 
 	mcg_history_clear(&card->history);
+	mutex_destroy(&card->channel_lock);
 	mutex_destroy(&card->lock);
 	kvfree(card);
 }
@@ -71,10 +72,12 @@ struct mcg_card *mcg_card_create(struct mlx4_dev *dev)
 		return ERR_PTR(-ENOMEM);
 	kref_init(&card->ref);
 	mutex_init(&card->lock);
-	xa_init(&card->receivers);
+	mutex_init(&card->channel_lock);
+	xa_init(&card->qps);
 	xa_init(&card->qp_ports);
 	xa_init(&card->mailboxes);
 	INIT_LIST_HEAD(&card->history);
+	ratelimit_default_init(&card->spill_lines);
 	for (cause = 0; cause < MCG_CAUSE_COUNT; cause++) {
 		ratelimit_default_init(&card->host_lines[cause]);
 		ratelimit_default_init(&card->vf_lines[cause]);
@@ -82,7 +85,9 @@ struct mcg_card *mcg_card_create(struct mlx4_dev *dev)
 	for (port = 1; port <= MLX4_MAX_PORTS; port++)
 		mcg_filter_init(&card->filters[port - 1], dev, port);
 	strscpy(card->name, pci_name(dev->persist->pdev), sizeof(card->name));
+	card->is_vf = mlx4_priv(dev)->pci_dev_data & MLX4_PCI_DEV_IS_VF;
 	card->dev = dev;
+	card->persist = dev->persist;
 	card->asked = mcg_param_shape_of(&dev->persist->pdev->dev);
 	card->generation = 1;
 
@@ -184,6 +189,7 @@ void mcg_card_withdraw(struct mcg_card *card)
 	int port;
 
 	mutex_lock(&card->lock);
+	card->resets += card->facts.up && card->persist->state & MLX4_DEVICE_STATE_INTERNAL_ERROR;
 	memset(&card->facts, 0, sizeof(card->facts));
 	mutex_unlock(&card->lock);
 	for (port = 1; port <= MLX4_MAX_PORTS; port++)

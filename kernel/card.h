@@ -40,35 +40,44 @@ struct mcg_sizing {
 	struct mlx4_init_hca_param *init_hca;
 };
 
-/* What the host, or one of its VFs, holds. Kept only under SR-IOV. */
+/* What has befallen the host, or one of its VFs, since the probe. */
 struct mcg_function {
-	u32 groups;
-	u32 memberships;
 	u64 refusals;
-	u32 receivers;
 	/* A bit for each port on which it has asked for all unicast. */
 	u8 promisc_denied;
 	bool promisc_warned;
 };
 
-/* Why a port has its default rule for multicast in DMFS. mlx4_en's own lock guards this. */
-struct mcg_default_rule {
-	/* Set while mlx4_en joins an address. */
-	struct task_struct *joining;
-	bool asked;
-	u32 waiters;
-};
-
 /*
  * Our state for one PCI function, from probe to remove. It cannot live in
  * mlx4_priv, which reload and error recovery zero.
+ *
+ * The locks are taken in this order. Those marked are the stock driver's.
+ *
+ *	the devlink lock
+ *	persist->interface_state_mutex		(stock)
+ *	mlx4_en's state_lock			(stock)
+ *	the module's lock on its parameters, or a filter's lock
+ *	cmd.slave_cmd_mutex			(stock) held around a wrapped command
+ *	a VF's mutex in the resource tracker	(stock)
+ *	card->lock
+ *	the command interface			(stock)
+ *	card->channel_lock
+ *	persist->device_state_mutex		(stock)
+ *
+ * So a command that is sent under card->lock must be a native one.
  */
 struct mcg_card {
 	struct kref ref;
 	u32 id;
 	char name[32];
+	bool is_vf;
 	/* Freed at remove: a mere reference may use it only under lock, while facts.up. */
 	struct mlx4_dev *dev;
+	/* As dev->persist, which reads as NULL for a moment whenever the card goes down. */
+	struct mlx4_dev_persistent *persist;
+	/* Keeps a VF's channel to its host mapped. */
+	struct mutex channel_lock;
 	struct mcg_filter filters[MLX4_MAX_PORTS];
 	/* Only the recovery's work uses this. */
 	bool recovery_has_lock;
@@ -77,10 +86,8 @@ struct mcg_card {
 	u32 vf_qps;
 	/* Under SR-IOV, the port of each QP that can join a group. */
 	struct xarray qp_ports;
-	/* In DMFS, each mailbox's buffer by its DMA address, and a clock that rules advance. */
+	/* In DMFS, each mailbox's buffer by its DMA address. */
 	struct xarray mailboxes;
-	atomic64_t rule_clock;
-	struct mcg_default_rule default_rules[MLX4_MAX_PORTS];
 
 	/* Under the devlink lock. */
 	struct mcg_shape devlink_initial;
@@ -93,19 +100,19 @@ struct mcg_card {
 	/* Writers also hold the devlink lock, so either lock serves a reader. */
 	struct mcg_shape asked;
 	struct mcg_facts facts;
-	/* NULL while the card is down, in DMFS and on a VF. */
+	/* NULL while the card is down, and on a VF. */
 	struct mcg_table *table;
-	/* NULL unless the card is up in DMFS, and on a VF. */
-	struct mcg_flows *flows;
-	/* The table's struct mcg_receiver. Here, so that a dying QP can look without the lock. */
-	struct xarray receivers;
+	/* The table's struct mcg_qp. Here, so that a dying QP can look without the lock. */
+	struct xarray qps;
 	/* Changes with the table's contents, and is never zero. */
 	u32 generation;
 	u64 attaches;
 	u64 detaches;
+	u64 resets;
 	u64 refusals[MCG_CAUSE_COUNT];
 	struct list_head history;
-	/* The host's lines and the VFs' are limited apart, so that a VF cannot hide the host's. */
+	/* Limited apart, so that neither a VF nor a harmless spill can hide the host's refusals. */
+	struct ratelimit_state spill_lines;
 	struct ratelimit_state host_lines[MCG_CAUSE_COUNT];
 	struct ratelimit_state vf_lines[MCG_CAUSE_COUNT];
 	struct mcg_function functions[MLX4_MFUNC_MAX];

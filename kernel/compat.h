@@ -78,6 +78,8 @@ static inline void mcg_no_lock(struct devlink *devlink)
 
 #ifndef MCG_HAVE_DEV_PRINTK_INDEX
 #define _dev_printk			dev_printk
+#endif
+#ifndef MCG_HAVE_PRINTK_INDEX
 #define _printk				printk
 #endif
 

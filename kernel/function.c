@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Under SR-IOV: which function is behind a QP, and what each function holds. */
+/* Under SR-IOV: which function is behind a QP, and which ports each function has. */
 #include "function.h"
 
 /* Or MLX4_MCG_FUNCTION_UNKNOWN. */
@@ -43,9 +43,10 @@ u8 mcg_function_port_of(struct mcg_card *card, u32 qpn)
 	return port ? xa_to_value(port) : 0;
 }
 
+/* For the host, the stock function fills the whole word. */
 u32 mcg_function_ports(struct mlx4_dev *dev, u8 function)
 {
-	return mlx4_get_active_ports(dev, function).ports[0];
+	return mlx4_get_active_ports(dev, function).ports[0] & (BIT(dev->caps.num_ports) - 1);
 }
 
 /* Every function's interface joins its port's broadcast group. */
@@ -64,34 +65,6 @@ void mcg_functions_check_room(struct mcg_card *card)
 			mlx4_warn(dev, "Port %d has %d functions, but a group holds %d QPs: not all of them can hear broadcasts; raise log_mcg_size\n",
 				  port, count, dev->caps.num_qp_per_mgm);
 	}
-}
-
-void mcg_function_joined(struct mcg_card *card, u8 function, u32 others)
-{
-	lockdep_assert_held(&card->lock);
-	card->functions[function].memberships++;
-	card->functions[function].groups += !others;
-}
-
-/* A QP that the card failed to drop can pass to a function that was never charged for it. */
-void mcg_function_left(struct mcg_card *card, u8 function, u32 others)
-{
-	struct mcg_function *held = &card->functions[function];
-
-	lockdep_assert_held(&card->lock);
-	if (held->memberships)
-		held->memberships--;
-	if (held->groups && !others)
-		held->groups--;
-}
-
-/* The count of refusals runs on, like the card's own. */
-void mcg_function_clear(struct mcg_card *card, u8 function)
-{
-	lockdep_assert_held(&card->lock);
-	card->functions[function].groups = 0;
-	card->functions[function].memberships = 0;
-	card->functions[function].promisc_denied = 0;
 }
 
 /* The stock driver answers this request with success, and does nothing. */

@@ -1,172 +1,123 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Editing one group. Between load and store the cursor's entry holds only the QPs
- * that joined. Store hands out the slots that are left: first to joins that wait,
- * then to listeners. So a listener never costs a join its slot.
+ * One group. All that is counted or queued of it follows from its members' present state,
+ * and is worked out again after every change. So no decision can depend on the past.
  */
-#include <linux/mlx4/cmd.h>
-
-#include "firmware.h"
 #include "group.h"
 #include "report.h"
-#include "waiter.h"
 
-/* A group that does not exist is loaded as one without members. */
-int mcg_group_load(struct mcg_table *table, const struct mcg_request *group,
-		   struct mcg_cursor *at)
+enum mcg_standing mcg_standing_of_seated(const struct mcg_member *member)
 {
-	struct mlx4_mgm *entry;
-	int err;
-
-	err = mcg_chain_find(table, group, at);
-	if (err)
-		return err;
-	entry = at->box->buf;
-	if (at->found) {
-		mcg_listeners_strip(table, at->index, entry);
-		return 0;
-	}
-	memset(entry, 0, mlx4_get_mgm_entry_size(table->dev));
-	memcpy(entry->gid, group->gid, sizeof(entry->gid));
-	mcg_entry_set_count(entry, 0, group->prot);
-	return 0;
+	if (member->kind == MCG_MULTICAST)
+		return MCG_HOLDS_MULTICAST;
+	if (member->kind == MCG_OTHER && mcg_is_vf(member->function))
+		return MCG_HOLDS_VF_JOIN;
+	return member->kind == MCG_SECONDARY ? MCG_HOLDS_SECONDARY : MCG_HOLDS_FAST;
 }
 
-/* How many of the group's joins, in its entry or waiting, are @request's function's others. */
-u32 mcg_group_count_others(struct mcg_table *table, const struct mcg_request *request,
-			   const struct mcg_cursor *at)
+static enum mcg_standing standing_of(const struct mcg_table *table, const struct mcg_group *group)
 {
-	const struct mlx4_mgm *entry = at->box->buf;
-	struct mcg_waiter *waiter;
-	struct hlist_node *next;
-	u32 slot, qpn, count = 0;
+	enum mcg_standing firmest = MCG_HOLDS_MULTICAST;
+	const struct mcg_member *member;
 
-	if (!mlx4_is_master(table->dev))
-		return 0;
-	for (slot = 0; slot < mcg_entry_count(entry); slot++) {
-		qpn = mcg_entry_qpn(entry, slot);
-		count += qpn != request->qpn &&
-			 mcg_function_owning(table->dev, qpn) == request->function;
-	}
-	if (!mcg_request_is_ethernet(request))
-		return count;
-	mcg_for_each_waiter_on(table, waiter, next, at->head)
-		count += waiter->request.qpn != request->qpn &&
-			 waiter->request.function == request->function &&
-			 mcg_waiter_wants(waiter, request->gid);
-	return count;
-}
-
-void mcg_group_report_join(struct mcg_table *table, const struct mcg_request *request, u32 index)
-{
-	struct mcg_place *place = &table->places[index];
-
-	mcg_report_attach(table->card, request, index, place->members);
-	if (!place->high_water && mcg_is_high(place->members, table->capacity)) {
-		place->high_water = true;
-		mcg_report_high_water(table->card, request, MLX4_MCG_SCOPE_GROUP, place->members,
-				      table->capacity);
-	}
-	if (!table->high_water && mcg_is_high(table->overflow_used, table->overflow)) {
-		table->high_water = true;
-		mcg_report_high_water(table->card, request, MLX4_MCG_SCOPE_TABLE,
-				      table->overflow_used, table->overflow);
-	}
-}
-
-static void add_waiters(struct mcg_table *table, struct mcg_cursor *at)
-{
-	struct mlx4_mgm *entry = at->box->buf;
-	struct mcg_waiter *waiter;
-	struct hlist_node *next;
-
-	mcg_for_each_waiter_on(table, waiter, next, at->head) {
-		if (mcg_waiter_wants(waiter, entry->gid) &&
-		    mcg_entry_count(entry) < table->capacity &&
-		    !mcg_entry_has(entry, waiter->request.qpn))
-			mcg_entry_add(entry, waiter->request.qpn, waiter->request.block_loopback);
-	}
-}
-
-/* The entry is on the card. It now takes the group's frames from any waiter that is not in it. */
-static void release_waiters(struct mcg_table *table, struct mcg_cursor *at, u32 newcomer)
-{
-	const struct mlx4_mgm *entry = at->box->buf;
-	struct mcg_waiter *waiter;
-	struct hlist_node *next;
-
-	mcg_for_each_waiter_on(table, waiter, next, at->head) {
-		if (!mcg_waiter_wants(waiter, entry->gid))
+	if (list_empty(&group->members))
+		return MCG_IDLE;
+	mcg_for_each_member(member, group) {
+		if (member->seated)
+			firmest = max(firmest, mcg_standing_of_seated(member));
+		if (group->size || !mcg_member_wants_seat(table, member))
 			continue;
-		if (!mcg_entry_has(entry, waiter->request.qpn)) {
-			mcg_waiter_set_entryless(table, waiter, false);
-			continue;
-		}
-		if (waiter->request.qpn != newcomer)
-			mcg_group_report_join(table, &waiter->request, at->index);
-		mcg_waiter_remove(table, waiter);
+		if (member->kind == MCG_OWN_ADDRESS)
+			return MCG_AWAITS_ADDRESS;
+		return member->kind == MCG_MULTICAST ? MCG_AWAITS_MULTICAST : MCG_AWAITS_OTHER;
 	}
+	return group->size ? firmest : MCG_AWAITS_NOTHING;
 }
 
-static int create(struct mcg_table *table, const struct mcg_request *group, struct mcg_cursor *at)
+/* After a change of its standing, or of whether it is alone. */
+void mcg_group_requeue(struct mcg_table *table, struct mcg_group *group)
 {
-	struct mcg_place *place;
+	enum mcg_standing queue = group->size && group->alone ? MCG_HOLDS_FAST : group->standing;
+
+	if (queue == group->queue)
+		return;
+	table->idle += (queue == MCG_IDLE) - (group->queue == MCG_IDLE);
+	group->queue = queue;
+	list_move_tail(&group->in_queue, &table->queues[queue]);
+}
+
+static void pass_mark(struct mcg_table *table, const struct mcg_request *request, bool *passed,
+		      enum mlx4_mcg_scope scope, u32 used, u32 capacity)
+{
+	if (*passed || !mcg_is_high(used, capacity))
+		return;
+	*passed = true;
+	mcg_report_high_water(table->card, request, scope, used, capacity);
+}
+
+static void report_seat(struct mcg_table *table, struct mcg_member *member)
+{
+	struct mcg_request request = mcg_member_request(member);
+	struct mcg_group *group = member->group;
+
+	member->was_seated = member->seated;
+	mcg_card_changed(table->card);
+	if (!member->seated) {
+		mcg_report_detach(table->card, &request, group->index, group->size);
+		return;
+	}
+	member->cause = MLX4_MCG_CAUSE_TABLE_FULL;
+	mcg_report_attach(table->card, &request, group->index, group->size);
+	pass_mark(table, &request, &group->high_water, MLX4_MCG_SCOPE_GROUP, group->size,
+		  table->capacity);
+	pass_mark(table, &request, &table->high_water, MLX4_MCG_SCOPE_TABLE, table->used,
+		  table->limit);
+}
+
+/* Frees the members that are gone and off the card. */
+void mcg_group_review(struct mcg_table *table, struct mcg_group *group)
+{
+	struct mcg_member *member, *next;
+
+	lockdep_assert_held(&table->card->lock);
+	list_for_each_entry_safe(member, next, &group->members, in_group) {
+		if (member->seated != member->was_seated)
+			report_seat(table, member);
+		mcg_member_recount(table, member);
+	}
+	mcg_fullness_move(&table->fullness, group->counted_size, group->size);
+	group->counted_size = group->size;
+	group->high_water &= !mcg_is_low(group->size, table->capacity);
+	table->high_water &= !mcg_is_low(table->used, table->limit);
+	group->standing = standing_of(table, group);
+	mcg_group_requeue(table, group);
+}
+
+/* Returns as the steering's sync() does. After a failure the group stays stale. */
+int mcg_group_sync(struct mcg_table *table, struct mcg_group *group, int tries)
+{
 	int err;
 
-	if (at->index < 0)
-		at->index = mcg_table_take_overflow(table);
-	if (at->index < 0)
-		return -ENOMEM;
-	err = mcg_chain_insert(table, at);
-	if (err)
-		return err;
+	do {
+		err = table->steering->sync(table, group);
+	} while (mcg_table_may_retry(table, err) && --tries);
 
-	place = &table->places[at->index];
-	place->port = group->port;
-	place->ethernet = mcg_request_is_ethernet(group);
-	place->steer = group->steer;
-	return 0;
+	list_del_init(&group->stale);
+	if (mcg_is_failure(err))
+		mcg_group_mark_stale(table, group);
+	mcg_group_review(table, group);
+	return err;
 }
 
-int mcg_group_remove(struct mcg_table *table, struct mcg_cursor *at)
+/* Zero if it is unknown, or if both ports have joined. */
+u8 mcg_group_port(const struct mcg_group *group)
 {
-	int freed = mcg_chain_remove(table, at);
+	const struct mcg_member *member;
+	int port = -1;
 
-	if (freed < 0)
-		return freed;
-	mcg_listeners_move(table, freed, at->index);
-	mcg_listeners_note(table, freed, NULL, 0);
-	return 0;
-}
-
-/*
- * Returns the QPs that have now joined, or an error, after which nothing has
- * changed. The caller reports on its own QP, and this on the others.
- */
-int mcg_group_store(struct mcg_table *table, const struct mcg_request *group,
-		    struct mcg_cursor *at)
-{
-	bool ethernet = mcg_request_is_ethernet(group);
-	struct mlx4_mgm *entry = at->box->buf;
-	u32 joiners;
-	int err;
-
-	if (ethernet)
-		add_waiters(table, at);
-	joiners = mcg_entry_count(entry);
-	if (!joiners)
-		return at->found ? mcg_group_remove(table, at) : 0;
-	if (ethernet)
-		mcg_listeners_add(table, group->port, group->steer, entry);
-
-	err = at->found ? mcg_table_write(table, at->index, at->box) : create(table, group, at);
-	if (err)
-		return err;
-	table->places[at->index].lent = ethernet && table->has_overflowed && !at->found &&
-					joiners == 1;
-	if (ethernet) {
-		mcg_listeners_note(table, at->index, entry, joiners);
-		release_waiters(table, at, group->qpn);
+	mcg_for_each_member(member, group) {
+		if (member->seated)
+			port = port < 0 || port == member->port ? member->port : 0;
 	}
-	return joiners;
+	return max(port, 0);
 }

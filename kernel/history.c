@@ -6,31 +6,33 @@
 #include "history.h"
 
 #define MAX_RECORDS	64
+/* A spill loses nothing, and may come by the thousand. So these are kept apart. */
+#define MAX_SPILLS	16
 /* So that one process or VF that never gives up does not push out all the others. */
 #define MAX_PER_ASKER	8
 
-static bool repeats(const struct mcg_refusal *record, const struct mcg_request *request,
-		    enum mlx4_mcg_cause cause)
+static bool is_spill(const struct mcg_shortage *shortage)
 {
-	return record->shortage.cause == cause && record->request.prot == request->prot &&
-	       !memcmp(record->request.gid, request->gid, sizeof(request->gid)) &&
-	       !record->request.match == !request->match &&
-	       (!request->match || !memcmp(&record->match, request->match, sizeof(record->match)));
+	return shortage->state == MLX4_MCG_STATE_SPILLED;
 }
 
 /* The record to write into, with the count so far. NULL without memory. */
 static struct mcg_refusal *choose(struct list_head *history, const struct mcg_request *request,
-				  enum mlx4_mcg_cause cause, pid_t pid)
+				  const struct mcg_shortage *shortage, pid_t pid)
 {
+	u32 most = is_spill(shortage) ? MAX_SPILLS : MAX_RECORDS;
 	struct mcg_refusal *record, *spare = NULL;
 	u32 all = 0, own = 0;
 
 	list_for_each_entry(record, history, node) {
-		if (++all == MAX_RECORDS && !spare)
+		if (is_spill(&record->shortage) != is_spill(shortage))
+			continue;
+		if (++all == most && !spare)
 			spare = record;
 		if (record->pid != pid || record->request.function != request->function)
 			continue;
-		if (repeats(record, request, cause))
+		if (record->shortage.cause == shortage->cause &&
+		    mcg_same_group(&record->request, request))
 			return record;
 		if (++own == MAX_PER_ASKER)
 			spare = record;
@@ -49,7 +51,7 @@ void mcg_history_add(struct list_head *history, const struct mcg_request *reques
 		     const struct mcg_shortage *shortage, struct task_struct *asker)
 {
 	pid_t pid = asker ? task_tgid_nr(asker) : 0;
-	struct mcg_refusal *record = choose(history, request, shortage->cause, pid);
+	struct mcg_refusal *record = choose(history, request, shortage, pid);
 
 	if (!record)
 		return;

@@ -12,6 +12,8 @@ static struct mcg_shape every_card;
 static char *per_card;
 bool mcg_param_cache;
 bool mcg_param_full_filter;
+bool mcg_param_spill = true;
+bool mcg_param_vf_isolation = true;
 
 static int set_in_range(const char *text, const struct kernel_param *kp, int min, int max)
 {
@@ -56,11 +58,20 @@ MODULE_PARM_DESC(mcg_per_card,
 		 "log_mcg_size and log_num_mcg for single cards: ADDRESS/NAME=VALUE,... such as 0000:01:00.0/log_mcg_size=9");
 
 module_param_named(mcg_cache, mcg_param_cache, bool, 0444);
-MODULE_PARM_DESC(mcg_cache, "Cache the multicast group table, for faster joins (default: off)");
+MODULE_PARM_DESC(mcg_cache,
+		 "Write a multicast group entry without reading it first, for faster joins (default: off)");
 
 module_param_named(mcg_full_filter, mcg_param_full_filter, bool, 0444);
 MODULE_PARM_DESC(mcg_full_filter,
 		 "Send a port's multicast filter every address on each change, however many, as the stock driver does (default: off)");
+
+module_param_named(mcg_spill, mcg_param_spill, bool, 0444);
+MODULE_PARM_DESC(mcg_spill,
+		 "Receive Ethernet multicast that finds the table full by taking all of the port's multicast (default: on)");
+
+module_param_named(mcg_vf_isolation, mcg_param_vf_isolation, bool, 0444);
+MODULE_PARM_DESC(mcg_vf_isolation,
+		 "Keep a VF from receiving another function's traffic (default: on)");
 
 /* Whether @setting is @prefix and then a number in the range. */
 static bool take_setting(const char *setting, const char *prefix, int min, int max, int *result)

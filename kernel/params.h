@@ -14,6 +14,8 @@ struct mcg_shape {
 
 extern bool mcg_param_cache;
 extern bool mcg_param_full_filter;
+extern bool mcg_param_spill;
+extern bool mcg_param_vf_isolation;
 
 struct mcg_shape mcg_param_shape_of(const struct device *device);
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The limits on each VF. Lowering one takes nothing away: it only refuses further joins. */
+/* The parameters that limit each VF. admission.c applies them. */
 #include <linux/module.h>
 
-#include "function.h"
+#include "join.h"
 #include "quota.h"
-#include "report.h"
 
 static u32 vf_groups;
 static u32 vf_qps;
@@ -21,6 +20,7 @@ static int set_limit(const char *text, const struct kernel_param *kp)
 			WRITE_ONCE(card->vf_groups, vf_groups);
 		else
 			WRITE_ONCE(card->vf_qps, vf_qps);
+		mcg_vf_caps_changed(card);
 		mcg_card_put(card);
 	}
 	return err;
@@ -44,26 +44,4 @@ void mcg_quota_start(struct mcg_card *card)
 	WRITE_ONCE(card->vf_groups, vf_groups);
 	WRITE_ONCE(card->vf_qps, vf_qps);
 	kernel_param_unlock(THIS_MODULE);
-}
-
-/* Reports a refusal. @others counts the QPs that the function has in the group already. */
-bool mcg_quota_admits(struct mcg_card *card, const struct mcg_request *request, u32 others)
-{
-	struct mcg_shortage limit = {
-		.cause = MLX4_MCG_CAUSE_VF_GROUPS,
-		.scope = MLX4_MCG_SCOPE_TABLE,
-		.used = card->functions[request->function].groups,
-		.capacity = READ_ONCE(card->vf_groups),
-	};
-
-	if (others) {
-		limit.cause = MLX4_MCG_CAUSE_VF_QPS;
-		limit.scope = MLX4_MCG_SCOPE_GROUP;
-		limit.used = others;
-		limit.capacity = READ_ONCE(card->vf_qps);
-	}
-	if (!mcg_is_vf(request->function) || !limit.capacity || limit.used < limit.capacity)
-		return true;
-	mcg_report_shortage(card, request, &limit);
-	return false;
 }

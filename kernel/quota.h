@@ -5,6 +5,5 @@
 #include "card.h"
 
 void mcg_quota_start(struct mcg_card *card);
-bool mcg_quota_admits(struct mcg_card *card, const struct mcg_request *request, u32 others);
 
 #endif /* MCG_QUOTA_H */

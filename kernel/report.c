@@ -2,27 +2,23 @@
 /* Tells the operator what became of an attach or a detach. */
 #include <linux/log2.h>
 
-#include "function.h"
 #include "history.h"
 #include "mlx4_mcg_size.h"
-#include "netlink.h"
+#include "publish.h"
 #include "report.h"
-
-#define CREATE_TRACE_POINTS
-#include "trace.h"
 
 void mcg_report_attach(struct mcg_card *card, const struct mcg_request *request, u32 index,
 		       u32 members)
 {
 	card->attaches++;
-	trace_mlx4_mcg_attach(card, request, index, members);
+	mcg_publish_attach(card, request, index, members);
 }
 
 void mcg_report_detach(struct mcg_card *card, const struct mcg_request *request, u32 index,
 		       u32 members)
 {
 	card->detaches++;
-	trace_mlx4_mcg_detach(card, request, index, members);
+	mcg_publish_detach(card, request, index, members);
 }
 
 void mcg_report_high_water(struct mcg_card *card, const struct mcg_request *request,
@@ -30,7 +26,7 @@ void mcg_report_high_water(struct mcg_card *card, const struct mcg_request *requ
 {
 	struct mcg_shortage level = { .scope = scope, .used = used, .capacity = capacity };
 
-	mcg_netlink_event(card, MLX4_MCG_CMD_HIGH_WATER, request, &level);
+	mcg_publish_high_water(card, request, &level);
 }
 
 static const char *larger_entry_advice(const struct mcg_facts *facts)
@@ -58,11 +54,10 @@ static const char *larger_table_advice(const struct mcg_facts *facts)
 	return "raise log_num_mcg";
 }
 
-/* In the table, an Ethernet join is mlx4_en's, whichever process it runs in. */
-static struct task_struct *asker_of(const struct mcg_card *card, const struct mcg_request *request)
+/* A join of mlx4_en's is not that of the process in which it happens to run. */
+static struct task_struct *asker_of(const struct mcg_request *request)
 {
-	if (current->flags & PF_KTHREAD || mcg_is_vf(request->function) ||
-	    (card->table && mcg_request_is_ethernet(request)))
+	if (current->flags & PF_KTHREAD || mcg_is_vf(request->function) || request->from_interface)
 		return NULL;
 	return current;
 }
@@ -77,8 +72,10 @@ static bool mcg_count_refusal(struct mcg_card *card, const struct mcg_request *r
 	lockdep_assert_held(&card->lock);
 	card->refusals[shortage->cause]++;
 	card->functions[request->function].refusals++;
-	mcg_history_add(&card->history, request, shortage, asker_of(card, request));
-	trace_mlx4_mcg_refusal(card, request, shortage->cause, err);
+	mcg_history_add(&card->history, request, shortage, asker_of(request));
+	mcg_publish_refusal(card, request, shortage, err);
+	if (shortage->state == MLX4_MCG_STATE_SPILLED)
+		return __ratelimit(&card->spill_lines);
 	return __ratelimit(&lines[shortage->cause]);
 }
 
@@ -103,6 +100,16 @@ static struct phrase whose_and_fate(const struct mcg_request *request, enum mlx4
 	return phrase;
 }
 
+static void log_foreign(struct mcg_card *card, const struct mcg_request *request, struct phrase end)
+{
+	if (mcg_request_is_ethernet(request) && !request->match)
+		mlx4_warn(card->dev, "Address %pM belongs to another function: QP %06x refused%s\n",
+			  mcg_request_mac(request), request->qpn, end.text);
+	else
+		mlx4_warn(card->dev, "Flow rule could match another function's traffic: QP %06x refused%s\n",
+			  request->qpn, end.text);
+}
+
 /* A full entry or table begins its line as the stock driver does, so that alerts still match. */
 static void log_shortage(struct mcg_card *card, const struct mcg_request *request,
 			 const struct mcg_shortage *shortage)
@@ -111,7 +118,9 @@ static void log_shortage(struct mcg_card *card, const struct mcg_request *reques
 	struct mlx4_dev *dev = card->dev;
 	const u8 *gid = request->gid;
 
-	if (shortage->inferred && shortage->scope == MLX4_MCG_SCOPE_GROUP)
+	if (shortage->cause == MLX4_MCG_CAUSE_FOREIGN_ADDRESS)
+		log_foreign(card, request, end);
+	else if (shortage->inferred && shortage->scope == MLX4_MCG_SCOPE_GROUP)
 		mlx4_err(dev, "Flow match is full (inferred): group %pI6c has %u QPs, QP %06x refused%s; the firmware sets this limit\n",
 			 gid, shortage->used, request->qpn, end.text);
 	else if (shortage->inferred)
@@ -136,17 +145,10 @@ static void log_shortage(struct mcg_card *card, const struct mcg_request *reques
 void mcg_report_shortage(struct mcg_card *card, const struct mcg_request *request,
 			 const struct mcg_shortage *shortage)
 {
-	static const enum mlx4_mcg_cmd events[MCG_CAUSE_COUNT] = {
-		[MLX4_MCG_CAUSE_GROUP_FULL] = MLX4_MCG_CMD_GROUP_FULL,
-		[MLX4_MCG_CAUSE_TABLE_FULL] = MLX4_MCG_CMD_TABLE_FULL,
-		[MLX4_MCG_CAUSE_HOST_RESERVE] = MLX4_MCG_CMD_TABLE_FULL,
-		[MLX4_MCG_CAUSE_VF_GROUPS] = MLX4_MCG_CMD_VF_LIMIT,
-		[MLX4_MCG_CAUSE_VF_QPS] = MLX4_MCG_CMD_VF_LIMIT,
-	};
+	int err = shortage->cause == MLX4_MCG_CAUSE_FOREIGN_ADDRESS ? -EPERM : -ENOMEM;
 
-	if (mcg_count_refusal(card, request, shortage, -ENOMEM))
+	if (mcg_count_refusal(card, request, shortage, err))
 		log_shortage(card, request, shortage);
-	mcg_netlink_event(card, events[shortage->cause], request, shortage);
 }
 
 void mcg_report_failure(struct mcg_card *card, const struct mcg_request *request, bool corrupt,

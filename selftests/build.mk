@@ -158,6 +158,7 @@ lint-scripts:
 	$(call say,CHECK,shellcheck)
 	$(Q)shellcheck -f gcc -x -P SCRIPTDIR $(call scripts_with,^.!/bin/(ba)?sh|^. shellcheck shell=)
 	$(Q)perl -c kernel/scripts/srcversion
+	$(Q)perl -c kernel/scripts/check-order
 	$(call say,CHECK,mypy)
 	$(Q)MYPYPATH=selftests/vm:selftests/compare /usr/bin/mypy --strict --scripts-are-modules --no-error-summary \
 		--cache-dir $(BUILD)/mypy $(sort $(call scripts_with,^.!/usr/bin/python3) \

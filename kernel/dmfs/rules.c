@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Putting rules on the card, and taking them off. Only the firmware knows what it has room for. */
+#include <linux/mlx4/cmd.h>
+
+#include "dmfs/match.h"
+#include "dmfs/rules.h"
+#include "member.h"
+#include "receiver.h"
+
+static int attach(struct mcg_table *table, const void *rule, u32 bytes, u64 *id)
+{
+	memcpy(table->box->buf, rule, bytes);
+	memset(table->box->buf + bytes, 0, MLX4_MAILBOX_SIZE - bytes);
+	return mcg_table_command(table, MLX4_QP_FLOW_STEERING_ATTACH, table->box->dma,
+				 bytes / sizeof(u32), 0, id);
+}
+
+static int detach(struct mcg_table *table, u64 id)
+{
+	int err = mcg_table_command(table, MLX4_QP_FLOW_STEERING_DETACH, id, 0, 0, NULL);
+
+	/* The card knows no such rule. */
+	return err == -EINVAL || err == -EBADF ? 0 : err;
+}
+
+static int unseat(struct dmfs_table *dmfs, struct mcg_member *member)
+{
+	int err = detach(&dmfs->table, dmfs_rule_of(member)->card_id);
+
+	if (err)
+		return err;
+	member->seated = false;
+	dmfs->rules--;
+	if (!--member->group->size) {
+		dmfs->table.used--;
+		dmfs->full = false;
+	}
+	return 0;
+}
+
+static int seat(struct dmfs_table *dmfs, struct mcg_member *member)
+{
+	struct dmfs_rule *rule = dmfs_rule_of(member);
+	int err = attach(&dmfs->table, rule->sent, rule->bytes, &rule->card_id);
+
+	if (err)
+		return err;
+	member->seated = true;
+	dmfs->rules++;
+	dmfs->table.used += !member->group->size++;
+	return 0;
+}
+
+/* The firmware gives one answer for a full match and a full table. A match that exists fits. */
+int dmfs_sync(struct mcg_table *table, struct mcg_group *group)
+{
+	struct dmfs_table *dmfs = dmfs_table_of(table);
+	struct mcg_member *member;
+	int failure = 0, err;
+	bool refused = false;
+
+	mcg_for_each_member(member, group) {
+		if (member->seated && !mcg_member_wants_seat(table, member))
+			failure = unseat(dmfs, member) ?: failure;
+	}
+	mcg_for_each_member(member, group) {
+		/* The card has the last word on each new rule, as it has on the stock driver. */
+		if (member->seated || !mcg_member_wants_seat(table, member) ||
+		    (refused && !member->fresh))
+			continue;
+		err = seat(dmfs, member);
+		refused |= err == -ENOMEM;
+		if (err != -ENOMEM)
+			failure = failure ?: err;
+	}
+	if (failure || !refused || group->size)
+		return failure;
+	dmfs->full = true;
+	return -ENOSPC;
+}
+
+/* The rule that promiscuous or all-multicast mode uses. */
+struct mlx4_net_trans_rule_hw_ctrl dmfs_default_rule(u8 port, enum mlx4_steer_type steer, u32 qpn)
+{
+	return (struct mlx4_net_trans_rule_hw_ctrl){
+		.type = steer == MLX4_UC_STEER ? MLX4_MCG_RULE_ALL_DEFAULT :
+						 MLX4_MCG_RULE_MULTICAST_DEFAULT,
+		.flags = MCG_RULE_ALLOWS_LOOPBACK,
+		.port = port,
+		.qpn = cpu_to_be32(qpn),
+	};
+}
+
+static int write_one_default(struct mcg_table *table, struct mcg_receiver *receiver,
+			     enum mlx4_steer_type steer)
+{
+	struct mlx4_net_trans_rule_hw_ctrl rule =
+		dmfs_default_rule(receiver->port, steer, receiver->qp->qpn);
+	int err = receiver->dealt[steer] ?
+		  attach(table, &rule, sizeof(rule), &receiver->handle[steer]) :
+		  detach(table, receiver->handle[steer]);
+
+	if (!err)
+		receiver->in_default[steer] = receiver->dealt[steer];
+	return err;
+}
+
+/* A promiscuous QP loses multicast to another's rule for it, so it comes first and goes last. */
+static int turn_of(const struct mcg_receiver *receiver, enum mlx4_steer_type steer)
+{
+	if (receiver->dealt[steer])
+		return receiver->promiscuous[MLX4_UC_STEER] ? 1 : 2;
+	return receiver->promiscuous[MLX4_UC_STEER] ? 3 : 0;
+}
+
+int dmfs_write_default(struct mcg_table *table, u8 port, enum mlx4_steer_type steer)
+{
+	struct mcg_receiver *receiver;
+	int turn, err;
+
+	for (turn = 0; turn <= 3; turn++) {
+		mcg_for_each_receiver(receiver, table, port) {
+			if (receiver->dealt[steer] == receiver->in_default[steer] ||
+			    turn_of(receiver, steer) != turn)
+				continue;
+			err = write_one_default(table, receiver, steer);
+			if (err)
+				return err;
+		}
+	}
+	return 0;
+}
