@@ -50,6 +50,7 @@ distclean: ## remove the downloads too
 
 include kernel/build.mk
 include user/build.mk
+include selftests/model/build.mk
 include selftests/build.mk
 include debian/build.mk
 include rpm/build.mk

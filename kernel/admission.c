@@ -102,8 +102,13 @@ void mcg_admission_review_addresses(struct mcg_table *table)
 {
 	struct mcg_member *member;
 
-	list_for_each_entry(member, &table->guarded, guarded)
+	list_for_each_entry(member, &table->guarded, guarded) {
+		bool was_charged = member->charged;
+
 		reconsider(table, member);
+		if (was_charged && !member->charged)
+			mcg_admission_after_leave(table, member->function, member->group);
+	}
 }
 
 /* The host's address stays its own while its link is down, until it takes another. */

@@ -43,7 +43,8 @@ netlink-header: ## include/mlx4_mcg_netlink.h, after a change of its specificati
 	$(call need,python3-yaml)
 	$(Q)header=$$($(print_netlink_header)) && printf '%s\n' "$$header" >include/mlx4_mcg_netlink.h
 
-kernel_files = $(kernel_sources) $(wildcard kernel/probes/*.c include/*.h selftests/mlx4_mcg/module/*.c)
+kernel_files = $(kernel_sources) $(wildcard kernel/probes/*.c include/*.h selftests/mlx4_mcg/module/*.c \
+	selftests/model/driver.c)
 
 # Debian 12's sparse cannot parse the headers of 6.12.
 $(BUILD)/stamp/sparse-%: $(BUILD)/stamp/module-%

@@ -32,7 +32,8 @@ static bool keep(struct mcg_table *table, struct mcg_member *member, int err)
 	    (mcg_is_failure(err) && err != -EIO))
 		return false;
 	mcg_receivers_write(table);
-	if (member->barred || !mcg_request_is_unicast(&member->group->name))
+	if (member->barred || !mcg_request_is_unicast(&member->group->name) ||
+	    (member->kind == MCG_OWN_ADDRESS && table->sriov))
 		return true;
 	/* Told of an error, mlx4_en turns promiscuous or tries later, which may help it more. */
 	return mcg_member_may_spill(table, member) ? mcg_member_is_spilled(member) : table->spill;

@@ -198,11 +198,12 @@ static void free_member(struct mcg_table *table, struct mcg_member *member)
 void mcg_member_recount(struct mcg_table *table, struct mcg_member *member)
 {
 	const struct mcg_group *group = member->group;
+	bool lacks_entry = !group->size || (group->yielding && member->seated);
 	bool placed = !member->gone && !member->fresh;
 
 	count_waiting(table, member, placed && !member->seated);
-	count_entryless(table, member, placed && !member->barred &&
-			(!group->size || group->yielding) && mcg_member_may_spill(table, member));
+	count_entryless(table, member, placed && lacks_entry && !member->barred &&
+			mcg_member_may_spill(table, member));
 	if (member->gone && !member->seated)
 		free_member(table, member);
 }

@@ -96,6 +96,9 @@ static bool make_room(struct mcg_table *table, struct mcg_group *group)
 		if (!victim || victim->standing != standing)
 			continue;
 		err = evict(table, victim);
+		/* So that it gets its head back, should the newcomer fail to take it. */
+		if (!err)
+			mcg_group_mark_stale(table, victim);
 		if (err != CANNOT_YIELD)
 			return !err;
 	}

@@ -105,23 +105,29 @@ static int write_one_default(struct mcg_table *table, struct mcg_receiver *recei
 	return err;
 }
 
-/* A promiscuous QP loses multicast to another's rule for it, so it comes first and goes last. */
-static int turn_of(const struct mcg_receiver *receiver, enum mlx4_steer_type steer)
+/*
+ * Rules go before others come, so that there is room. But a promiscuous QP loses its multicast
+ * to another QP's default rule for it, so its own is the first to come and the last to go.
+ */
+static int turn_of(const struct mcg_receiver *receiver, enum mlx4_steer_type steer, bool emptying)
 {
 	if (receiver->dealt[steer])
 		return receiver->promiscuous[MLX4_UC_STEER] ? 1 : 2;
-	return receiver->promiscuous[MLX4_UC_STEER] ? 3 : 0;
+	return receiver->promiscuous[MLX4_UC_STEER] && emptying;
 }
 
 int dmfs_write_default(struct mcg_table *table, u8 port, enum mlx4_steer_type steer)
 {
 	struct mcg_receiver *receiver;
+	bool emptying = true;
 	int turn, err;
 
-	for (turn = 0; turn <= 3; turn++) {
+	mcg_for_each_receiver(receiver, table, port)
+		emptying &= !receiver->dealt[steer];
+	for (turn = 0; turn <= 2; turn++) {
 		mcg_for_each_receiver(receiver, table, port) {
 			if (receiver->dealt[steer] == receiver->in_default[steer] ||
-			    turn_of(receiver, steer) != turn)
+			    turn_of(receiver, steer, emptying) != turn)
 				continue;
 			err = write_one_default(table, receiver, steer);
 			if (err)

@@ -43,6 +43,25 @@ a_hook_that_matched_nothing() {
 	expect_refusal "the hook mcg_hook_make_profile matched nothing"
 }
 
+a_hook_that_one_of_its_files_lacks() {
+	copy_module
+	objcopy --redefine-sym mcg_hook_delete_resources=mlx4_forget_slave "$scratch/module/upstream/eq.o"
+	expect_refusal "the hook mcg_hook_delete_resources matched nothing in eq.c"
+}
+
+a_call_that_goes_round_a_hook() {
+	copy_module
+	objcopy --redefine-sym mlx4_cmd_event=mlx4_cmd_cleanup "$scratch/module/upstream/eq.o"
+	expect_refusal "eq.c calls mlx4_cmd_cleanup without the hook mcg_hook_cmd_cleanup"
+}
+
+hooks_out_of_order() {
+	copy_module
+	sed -i 's/mlx4_INIT_HCA(/SWAP(/; s/mlx4_make_profile(/mlx4_INIT_HCA(/; s/SWAP(/mlx4_make_profile(/' \
+		"$scratch/module/upstream/main.c"
+	expect_refusal "the hooks are out of order: mlx4_load_one should reach"
+}
+
 a_replacement_that_matched_nothing() {
 	copy_module
 	objcopy --redefine-sym mlx4_qp_attach_common=mlx4_qp_join "$scratch/module/upstream/mcg.o"
@@ -77,4 +96,5 @@ upstream_is_unedited() {
 }
 
 run_cases a_changed_crc a_missing_export a_changed_licence a_changed_type_where_there_are_no_crcs \
-	a_hook_that_matched_nothing a_replacement_that_matched_nothing upstream_is_unedited
+	a_hook_that_matched_nothing a_hook_that_one_of_its_files_lacks a_call_that_goes_round_a_hook \
+	hooks_out_of_order a_replacement_that_matched_nothing upstream_is_unedited
