@@ -73,7 +73,8 @@ static bool is_barred(struct mcg_table *table, const struct mcg_member *member,
 		      struct mcg_shortage *shortage)
 {
 	*shortage = (struct mcg_shortage){ .cause = MLX4_MCG_CAUSE_FOREIGN_ADDRESS };
-	return is_foreign(table, member) || (!member->charged && is_capped(table, member, shortage));
+	return is_foreign(table, member) ||
+	       (!member->charged && is_capped(table, member, shortage));
 }
 
 static void reconsider(struct mcg_table *table, struct mcg_member *member)

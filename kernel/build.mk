@@ -54,7 +54,7 @@ $(BUILD)/stamp/sparse-%: $(BUILD)/stamp/module-%
 		$(patsubst %.c,%.o,$(filter %.c,$(kernel_sources)))
 	@touch $@
 
-# Ignored, each in its own files: the TRACE_EVENT layout, upstream's names, and macros that are no expressions.
+# Ignored, each in its own files: the TRACE_EVENT layout, upstream's names and its BUG(), and macros that are no expressions.
 checkpatch = $(CACHE)/linux-6.12/source/scripts/checkpatch.pl --no-tree --quiet --terse --no-summary \
 	--show-types --strict --file
 lint-kernel: $(BUILD)/stamp/sparse-6.1 $(CACHE)/linux-6.12/release
@@ -65,4 +65,4 @@ lint-kernel: $(BUILD)/stamp/sparse-6.1 $(CACHE)/linux-6.12/release
 	$(call say,CHECK,checkpatch)
 	$(Q)$(checkpatch) $(filter-out kernel/abi/trace.h kernel/compat.h kernel/seam/seam.h,$(kernel_files))
 	$(Q)$(checkpatch) --ignore OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT,COMPLEX_MACRO kernel/abi/trace.h
-	$(Q)$(checkpatch) --ignore CAMELCASE,MACRO_ARG_PRECEDENCE,COMPLEX_MACRO kernel/compat.h kernel/seam/seam.h
+	$(Q)$(checkpatch) --ignore CAMELCASE,MACRO_ARG_PRECEDENCE,COMPLEX_MACRO,AVOID_BUG kernel/compat.h kernel/seam/seam.h

@@ -37,10 +37,13 @@ static inline void mcg_no_lock(struct devlink *devlink)
 #ifndef MCG_HAVE_DEVL_PARAMS
 #define devl_params_register		devlink_params_register
 #define devl_params_unregister		devlink_params_unregister
+#endif
+
+#ifndef MCG_HAVE_DEVL_DRIVERINIT
 #define devl_param_driverinit_value_get	devlink_param_driverinit_value_get
 #define devl_param_driverinit_value_set(devlink, id, value) \
 	devlink_param_driverinit_value_set(devlink, id, *(value))
-#elif !defined(MCG_HAVE_DEVLINK_PARAM_POINTER)
+#elif !defined(MCG_HAVE_DEVL_DRIVERINIT_POINTER)
 #define devl_param_driverinit_value_set(devlink, id, value) \
 	devl_param_driverinit_value_set(devlink, id, *(value))
 #endif

@@ -65,10 +65,12 @@ void mcg_recovery_unmap_channel(struct mcg_card *card)
 		mutex_unlock(&card->channel_lock);
 }
 
-/* The stock driver stops the kernel, lest the card write to memory that is about to be freed. */
-void mcg_recovery_reset_failed(struct mcg_card *card)
+/* Returns whether the card is sure not to write to the memory that is about to be freed. */
+bool mcg_recovery_contain(struct mcg_card *card)
 {
-	BUG_ON(!card->is_vf);
+	if (!card->is_vf)
+		return false;
 	pci_clear_master(card->persist->pdev);
 	dev_err(&card->persist->pdev->dev, "The VF's reset failed; it may no longer reach memory\n");
+	return true;
 }

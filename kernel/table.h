@@ -55,7 +55,7 @@ struct mcg_steering {
 	 * would take of the reserve.
 	 */
 	int (*sync)(struct mcg_table *table, struct mcg_group *group);
-	/* For a group without an entry: whether sync() is worth a try; and who is alone in its way. */
+	/* Without an entry: whether sync() is worth a try, and which group alone has its head. */
 	bool (*has_room)(struct mcg_table *table, const struct mcg_group *group);
 	struct mcg_group *(*rival)(struct mcg_table *table, const struct mcg_group *group);
 	/* Makes each receiver's in_default what it was dealt. */

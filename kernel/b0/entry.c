@@ -131,7 +131,8 @@ int b0_entry_write(struct b0_table *b0, const struct b0_group *record, u32 index
 					&address);
 		if (err)
 			return err;
-		count = min(find_strangers(b0, record, entry, slots), table->capacity - slots.count);
+		count = find_strangers(b0, record, entry, slots);
+		count = min(count, table->capacity - slots.count);
 	}
 	memcpy(&entry->qp[count], slots.qps, slots.count * sizeof(*slots.qps));
 	count += slots.count;

@@ -94,7 +94,8 @@ bool mcg_guard_confine(struct mlx4_net_trans_rule_hw_ctrl *control, u32 bytes)
 	     control->type != MLX4_MCG_RULE_MULTICAST_DEFAULT) ||
 	    control->flags & MCG_RULE_EXCLUSIVE || control->funcid || control->vep)
 		return false;
-	if (bytes >= CONTROL_BYTES + sizeof(first->eth) && is_kind(first, MLX4_NET_TRANS_RULE_ID_ETH))
+	if (bytes >= CONTROL_BYTES + sizeof(first->eth) &&
+	    is_kind(first, MLX4_NET_TRANS_RULE_ID_ETH))
 		return confine_ethernet(control, &first->eth);
 	return bytes >= CONTROL_BYTES + sizeof(first->ib) &&
 	       is_kind(first, MLX4_NET_TRANS_RULE_ID_IB) &&

@@ -70,9 +70,9 @@ void mlx4_enter_error_state(struct mlx4_dev_persistent *persist)
 	mcg_recovery_enter_error_state(mcg_card_of(persist->dev));
 }
 
-void mcg_hook_reset_failed(struct mlx4_dev *dev)
+bool mcg_hook_contain(struct mlx4_dev *dev)
 {
-	mcg_recovery_reset_failed(mcg_card_of(dev));
+	return mcg_recovery_contain(mcg_card_of(dev));
 }
 
 void mcg_hook_multi_func_cleanup(struct mlx4_dev *dev)

@@ -96,9 +96,9 @@ typeof(mlx4_alloc_cmd_mailbox) mcg_stock_alloc_mailbox __alias(mlx4_alloc_cmd_ma
 #include <linux/workqueue.h>
 #include "untyped_hooks.h"
 typeof(mlx4_enter_error_state) mcg_stock_enter_error_state __alias(mlx4_enter_error_state);
-/* The file's only one, which a VF's silent host must not be able to reach. */
+/* The file's only one follows a reset that failed. A VF's need not stop the kernel. */
 #undef BUG_ON
-#define BUG_ON(failed)			((failed) ? mcg_hook_reset_failed(dev) : (void)0)
+#define BUG_ON(failed) do { if ((failed) && !mcg_hook_contain(dev)) BUG(); } while (0)
 #endif
 
 #ifdef MCG_SEAM_QP

@@ -7,6 +7,6 @@
 
 int mcg_hook_add_promisc_qp(struct mlx4_dev *dev, u8 port, enum mlx4_steer_type steer, u32 qpn);
 int mcg_hook_remove_promisc_qp(struct mlx4_dev *dev, u8 port, enum mlx4_steer_type steer, u32 qpn);
-void mcg_hook_reset_failed(struct mlx4_dev *dev);
+bool mcg_hook_contain(struct mlx4_dev *dev);
 
 #endif /* MCG_UNTYPED_HOOKS_H */

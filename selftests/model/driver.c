@@ -155,8 +155,9 @@ static int attach_rule(struct driver *driver, const struct driver_join *join, u6
 		memset(header->ib.dst_gid_msk, 0xff, MCG_GID_BYTES);
 	}
 	header->size = mcg_match_header_bytes(header) / sizeof(u32);
-	return mcg_dmfs_attach(&driver->card, &rule, sizeof(rule.control) + header->size * sizeof(u32),
-			       join->function, handle);
+	return mcg_dmfs_attach(&driver->card, &rule,
+			       sizeof(rule.control) + header->size * sizeof(u32), join->function,
+			       handle);
 }
 
 int driver_attach(struct driver *driver, const struct driver_join *join, uint64_t *handle)

@@ -81,8 +81,12 @@ void check_no_room(const State& state, const Room& room, size_t index) {
         return;
     }
     require_of(!room.is_free_for(join.group), state, index, "has no entry, though one is free");
-    require_of(!spill || join.kind == Kind::multicast || !room.could_give_way(join.group), state,
-               index, "has no entry, though one could give way");
+    if (spill && join.kind != Kind::multicast) {
+        require_of(!room.could_give_way(join.group, false), state, index,
+                   "has no entry, though one could give way");
+        require_of(!room.could_give_way(join.group, true), state, index,
+                   "has no entry, though one that is shared could give way");
+    }
     require_of(!spill || join.kind != Kind::address || may_spill(state, join) ||
                    !room.could_be_displaced(join.group),
                state, index, "has no entry, though a VF's join or a secondary address has one");

@@ -68,9 +68,10 @@ bool Room::is_in_the_way(size_t holder, size_t group) const {
            head == state_.scenario->groups[group].head;
 }
 
-bool Room::could_give_way(size_t group) const {
+bool Room::could_give_way(size_t group, bool shared) const {
     for (size_t holder = 0; holder < seats_.size(); ++holder) {
-        if (kinds(holder) == kSoft && is_in_the_way(holder, group) &&
+        if (kinds(holder) == kSoft && std::has_single_bit(joiners(holder)) != shared &&
+            is_in_the_way(holder, group) &&
             static_cast<uint32_t>(std::popcount(spillers_ | joiners(holder))) <=
                 state_.scenario->card.capacity) {
             return true;

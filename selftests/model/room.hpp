@@ -23,7 +23,7 @@ public:
 
     // For a group without an entry.
     bool is_free_for(size_t group) const;
-    bool could_give_way(size_t group) const;
+    bool could_give_way(size_t group, bool shared) const;
     bool could_be_displaced(size_t group) const;
     bool is_reserved(size_t group) const;
 

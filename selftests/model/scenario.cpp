@@ -121,21 +121,21 @@ Scenario host_alone(driver_setup card) {
 
 Scenario full_table(driver_setup card) {
     card.sriov = true;
-    card.heads = 2;
-    card.overflow = 3;
+    card.heads = 3;
+    card.overflow = 2;
     card.reserve = card.dmfs ? 0 : 1;
     card.capacity = 3;
     Builder builder(named("vfs", card), card);
     builder.interface(kHost, 0);
-    builder.interface(kVf0, 0);
-    builder.interface(kVf1, 1);
-    const size_t shared = builder.group(Cast::multicast, 0);
+    builder.interface(kVf0, 1);
+    builder.interface(kVf1, 2);
+    const size_t shared = builder.group(Cast::multicast, 1);
     builder.join(Kind::multicast, kHost, shared);
     builder.join(Kind::multicast, kVf0, shared);
-    builder.join(Kind::multicast, kHost, builder.group(Cast::multicast, 1));
-    builder.join(Kind::verbs, kHost, builder.group(Cast::infiniband, 0));
+    builder.join(Kind::multicast, kHost, builder.group(Cast::multicast, 2));
+    builder.join(Kind::verbs, kHost, builder.group(Cast::infiniband, 1));
     builder.join(Kind::verbs, kVf0, builder.group(Cast::infiniband, 0));
-    builder.join(Kind::secondary, kVf1, builder.group(Cast::unicast, 1));
+    builder.join(Kind::secondary, kVf1, builder.group(Cast::unicast, 2));
     builder.allow(card.dmfs ? Verb::promiscuous : Verb::all_multicast, card.dmfs ? kHost : kVf1);
     builder.allow(Verb::reset_vf, kVf0);
     return builder.finish();
@@ -143,13 +143,13 @@ Scenario full_table(driver_setup card) {
 
 Scenario full_entries(driver_setup card) {
     card.sriov = true;
-    card.heads = 1;
-    card.overflow = 4;
+    card.heads = 4;
+    card.overflow = 1;
     card.capacity = 2;
     Builder builder(named("slots", card), card);
     const size_t shared = builder.group(Cast::multicast, 0);
     for (size_t function = 0; function < kFunctions; ++function) {
-        builder.interface(function, 0);
+        builder.interface(function, static_cast<uint32_t>(1 + function));
         builder.join(Kind::multicast, function, shared);
     }
     builder.join(Kind::raw, kVf0, builder.everyone());
@@ -161,13 +161,13 @@ Scenario full_entries(driver_setup card) {
 
 Scenario isolation(driver_setup card) {
     card.sriov = true;
-    card.heads = 2;
-    card.overflow = 3;
+    card.heads = 4;
+    card.overflow = 1;
     card.capacity = 3;
     Builder builder(named("isolation", card), card);
-    const size_t hosts = builder.interface(kHost, 0);
-    const size_t first = builder.interface(kVf0, 0);
-    const size_t second = builder.interface(kVf1, 1);
+    const size_t hosts = builder.interface(kHost, 1);
+    const size_t first = builder.interface(kVf0, 2);
+    const size_t second = builder.interface(kVf1, 3);
     const size_t spare = builder.group(Cast::unicast, 1);
     builder.other_address(kHost, spare);
     builder.other_address(kVf1, first);
