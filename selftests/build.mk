@@ -50,13 +50,14 @@ test: ## all set-up, then the unit tests and the kselftests: [KERNELS=6.1] [TEST
 test-kernels: ## the module's kselftests on every kernel in selftests/vm/kernels: [TESTS='size cache']
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) KERNELS='$(all_kernels)' test-files
-	$(Q)selftests/run-tests $(all_kernels:%=--kernel %) $(or $(TESTS),module refusals vf_limits dmfs)
+	$(Q)selftests/run-tests $(all_kernels:%=--kernel %) $(or $(TESTS),module)
 
-SEEDS ?= 1-20,101-103,201-203
+SEEDS ?= 1-20,101-103,201-203,301-310,401-410
 STEPS ?= 300
-test-compare: ## the same random administration on the stock driver and ours: [SEEDS=1-20,101,201] [STEPS=300] [MODULE=FILE]
+test-compare: ## the same random administration on the stock driver and ours: [SEEDS=1-20,301,401] [STEPS=300] [MODULE=FILE]
 	$(call need,$(guest_packages))
-	$(Q)$(MAKE) guest-modules guest-files $(BUILD)/cx3emu $(BUILD)/compare/members
+	$(Q)$(MAKE) guest-modules guest-files $(BUILD)/cx3emu $(BUILD)/compare/members \
+		$(KERNELS:%=$(BUILD)/stamp/test-module-%)
 	$(Q)selftests/compare/judge $(KERNELS:%=--kernel %) --seeds $(SEEDS) --steps $(STEPS) \
 		$(if $(MODULE),--module '$(MODULE)')
 
@@ -72,7 +73,7 @@ $(BUILD)/stamp/module-debug $(BUILD)/stamp/test-module-debug: guest_kbuild =
 
 # The tests of the module. The rest test mcgtool, and need a larger kernel.
 debug_tests := cache defects devlink faults kdump limits netlink promisc size spill story \
-	refusals vf_limits dmfs debug
+	refusals vf_limits vf_full_table vf_isolation dmfs debug
 test-debug: ## the kselftests, failed allocations and races under KASAN and lockdep: [TESTS=debug]
 	$(call need,$(guest_packages) gcc flex bison bc libelf-dev)
 	$(Q)$(MAKE) KERNELS=debug test-files

@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # What a join or leave costs through verbs: the stock driver and ours, in turns in one guest.
-# MODES=table or MODES=dmfs measures just one of the two.
-[ -d /run/guest ] || exec selftests/vm/run --kernel "${KERNEL:-6.1}" --timeout 3000 -- "$0" "${MODES:-table dmfs}"
+# And what a refusal costs in DMFS, as more addresses wait. MODES=table, dmfs or refusals picks one.
+[ -d /run/guest ] || exec selftests/vm/run --kernel "${KERNEL:-6.1}" --timeout 3000 -- "$0" "${MODES:-table dmfs refusals}"
 # shellcheck source=selftests/lib/all.sh
 . selftests/lib/all.sh
 set -e
 find_cards
-results=$(mktemp)
+results=$(mktemp) scratch=$(mktemp -d)
 
 steering_commands() {
 	cx3ctl 0 counters | awk '$1 ~ /^cmd\..*(MCG|MGID_HASH|FLOW_STEERING)/ { sum += $2 } END { print sum }'
@@ -72,6 +72,38 @@ measure_dmfs() {
 		done
 		report {stock,ours}", DMFS, $groups rules"
 	done
+}
+
+# refuse LABEL DRIVER ADDRESSES: for mlx4_en's QP, but not through mlx4_en, whose own lists are quadratic.
+refuse() {
+	local before started qp
+	unload_driver
+	use-driver "$2"
+	load_driver $dmfs_option
+	modprobe mlx4_en
+	wait_for find_netdev 0
+	set_link 0 up
+	qp=$(qp_of ff:ff:ff:ff:ff:ff)
+	drive attach eth qpn="$qp" groups=8
+	before=$(steering_commands) started=${EPOCHREALTIME/./}
+	drive attach eth qpn="$qp" group=100 groups="$3"
+	echo "$1:$3:$3:$(((${EPOCHREALTIME/./} - started) * 1000)):$(($(steering_commands) - before))" >>"$results"
+	[ "$2" = stock ] || expect_between "spilled addresses" "$(word spilled "$(table_summary)")" "$3" $(($3 + 8))
+}
+
+# If refusals are linear, each costs the same however many there are.
+measure_refusals() {
+	local addresses driver
+	cx3ctl 0 set dmfs=1,max_flows=8,port_type=eth
+	for addresses in 1000 4000 16000; do
+		for _ in 1 2 3; do
+			for driver in stock ours; do
+				refuse "$driver, DMFS, $addresses refused" $driver $addresses
+			done
+		done
+		report {stock,ours}", DMFS, $addresses refused"
+	done
+	cx3ctl 0 defaults
 }
 
 echo "Joining and leaving existing groups, on the emulated card (Linux $(uname -r))"

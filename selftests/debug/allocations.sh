@@ -54,6 +54,7 @@ injected() {
 }
 
 # each_allocation FUNCTION STEP [ARG...]: repeats the step until no allocation is left to fail.
+# Only a leave may need none.
 each_allocation() {
 	local nth
 	set_injectors verbose 0
@@ -69,7 +70,7 @@ each_allocation() {
 		"${@:2}"
 		injected || break
 	done
-	[ $nth -gt 1 ] || fail "$1 allocated nothing"
+	[ $nth -gt 1 ] || [ "$2" = leave ] || fail "$1 allocated nothing"
 	echo "# failed $((nth - 1)) allocations beneath $1" >&3
 }
 
@@ -103,13 +104,15 @@ at_load() {
 	each_allocation genl_register_family load
 }
 
-# Only the cache allocates here, and a join does without it.
+# The join that finds no memory for its record is refused, as on the stock driver without a mailbox.
 join_and_leave() {
-	local first=$((nth * 10))
+	local first=$((nth * 10)) joined
 	write_armed $test_module "${pci[0]} attach eth group=$first groups=3 qps=10"
-	expect_eq "the joins" "$(<$test_module)" "30 0"
-	expect_eq "members on the card" "$(card_members | tr -cd , | wc -c)" 27
-	expect_drive detach eth group=$first groups=3 qps=10
+	joined=$(<$test_module)
+	[ "$joined" = "30 0" ] || expect_eq "the joins" "$joined" "29 -12"
+	expect_eq "members on the card" "$(card_members | tr -cd ,: | wc -c)" "${joined% *}"
+	drive detach eth group=$first groups=3 qps=10
+	expect_eq "the leaves, and what is left" "$succeeded $(card_members)$(waiting_joins)" "${joined% *} "
 }
 
 leave() {
@@ -162,7 +165,7 @@ at_a_spill() {
 	card_set hash=1
 	core_only log_num_mcg=8
 	expect_drive attach ib group=1000 groups=129 qpn=900
-	each_allocation mcg_attach spill
+	each_allocation mcg_b0_attach spill
 }
 
 # A listener gets the event, or learns that it lost one.
@@ -192,17 +195,19 @@ at_a_request() {
 	each_allocation get_table ask table
 }
 
-# The rule is in force either way, and the driver says if it has no record of it.
+# A rule without a record is refused, so the record is always whole.
 add_a_rule() {
-	local rules summary
+	local before
+	before=$(cx3ctl 0 rules)
 	run_armed ethtool -N "${netdev[0]}" flow-type udp4 dst-port $((5000 + nth)) action 0 loc 1
-	expect_status 0
-	rules=$(cx3ctl 0 rules | wc -l) summary=$(table_summary)
-	if injected; then
-		expect_words "$summary" missed=1 memberships=$((rules - 1))
-	fi
-	ethtool -N "${netdev[0]}" delete 1
 	expect_recorded
+	if card_has_rule udp; then
+		ethtool -N "${netdev[0]}" delete 1
+	else
+		expect_contains "$err" "Cannot allocate memory"
+		injected || fail "the rule was refused by itself"
+	fi
+	expect_eq "the card's rules" "$(cx3ctl 0 rules)" "$before"
 }
 
 at_a_rule() {
@@ -210,24 +215,31 @@ at_a_rule() {
 	load_ethernet $dmfs_option
 	taints_driver
 	connect 0
-	each_allocation mcg_watch_attach add_a_rule
+	await_mlx4_en
+	each_allocation mcg_dmfs_attach add_a_rule
 }
 
 probe_in_dmfs() {
-	echo "${pci[0]}" >$pci_driver/unbind
+	local device=/sys/bus/pci/devices/${pci[0]}
+	[ ! -e "$device/driver" ] || echo "${pci[0]}" >$pci_driver/unbind
 	write_armed $pci_driver/bind "${pci[0]}"
-	expect_eq "the probe's status" "$status" 0
+	if [ "$status" = 0 ]; then
+		expect_words "$(table_summary)" steering=2 groups=0
+	else
+		injected || fail "the probe failed by itself"
+		[ ! -e "$device/mcg" ] || fail "the failed probe left its files"
+	fi
 }
 
 at_probe_in_dmfs() {
 	card_set dmfs=1
 	core_only $dmfs_option
-	each_allocation mcg_lifecycle_start_flows probe_in_dmfs
+	each_allocation mcg_lifecycle_start_table probe_in_dmfs
 }
 
 exec 3>&1
 run_cases "at_probe mcg_lifecycle_bind" "at_probe mcg_lifecycle_start_table" \
 	"at_probe mcg_sizing_map_table" at_load \
-	"at_change mcg_attach join_and_leave" "at_change mcg_detach leave" \
-	"at_change mcg_promisc_set listen" at_a_spill at_an_event at_a_request \
+	"at_change mcg_b0_attach join_and_leave" "at_change mcg_b0_detach leave" \
+	"at_change mcg_b0_listen listen" at_a_spill at_an_event at_a_request \
 	at_a_rule at_probe_in_dmfs

@@ -15,10 +15,54 @@ start_ethernet() {
 	sysctl -q net.ipv4.igmp_max_memberships=2000 net.core.optmem_max=1048576
 }
 
-# listen join|watch|count FIRST COUNT
+# [ON=CARD] listen join|watch|count FIRST COUNT
 listen() {
-	start_server 0 "$ip_groups" "$1" "${netdev[0]}" "$2" "$3"
+	start_server "${ON:-0}" "$ip_groups" "$1" "${netdev[${ON:-0}]}" "$2" "$3"
 	await_server server_has_said listening
+}
+
+# change_macs add|delete CARD FIRST COUNT: the interface's list has the MACs of ip_groups.py's groups.
+change_macs() {
+	local group
+	for ((group = $3; group < $3 + $4; group++)); do
+		printf 'fdb %s 01:00:5e:01:%02x:%02x dev %s self\n' "$1" $((group >> 8)) $((group & 255)) "${netdev[$2]}"
+	done | on "$2" bridge -force -batch -
+}
+
+# join_macs CARD FIRST COUNT: until the case ends.
+join_macs() {
+	change_macs add "$@"
+	defer await_mlx4_en
+	defer eval "change_macs delete $* 2>/dev/null"
+	await_mlx4_en
+}
+
+# It changes the table in a worker, some time after it was asked to.
+await_mlx4_en() {
+	PATIENCE=300 wait_for workers_are_idle
+}
+
+workers_are_idle() {
+	! grep -qs '(kworker/u.*) [RD] ' /proc/[0-9]*/stat
+}
+
+# card_holds MAC: card 0 has an entry or a rule for it.
+card_holds() {
+	local listing=table
+	[ "$(</sys/module/mlx4_core/parameters/log_num_mgm_entry_size)" != -1 ] || listing=rules
+	[[ $(cx3ctl 0 $listing) == *"${1//:/}"* ]]
+}
+
+# mac_of CARD
+mac_of() {
+	[[ $(on "$1" ip link show dev "${netdev[$1]}") =~ link/ether\ ([^ ]*) ]] || fail "card $1 has no address"
+	echo "${BASH_REMATCH[1]}"
+}
+
+# set_link CARD ARG...
+set_link() {
+	on "$1" ip link set dev "${netdev[$1]}" "${@:2}"
+	await_mlx4_en
 }
 
 # await_groups COUNT: so many of ip_groups.py's are in the table.

@@ -15,9 +15,16 @@ card_has_rule() {
 	[[ $(cx3ctl 0 rules) == *"$1"* ]]
 }
 
+# qp_of MAC: the first QP that has a rule for it.
+qp_of() {
+	cx3ctl 0 rules | awk -v match_="dst_mac=${1//:/}" '$6 == match_ { print $4; found = 1; exit } END { exit !found }' ||
+		fail "no rule for $1"
+}
+
 # comparable_rules: lines of PORT PRIORITY QPN WORD..., in one spelling and order.
 comparable_rules() {
-	perl -lane 'BEGIN { %types = (1, "default", 3, "multicast_default", 4, "mirror_received", 5, "mirror_sent") }
+	perl -lane 'BEGIN { %types = (1, "default", 3, "multicast_default", 4, "mirror_received", 5, "mirror_sent",
+		6, "unicast_sniffer", 7, "multicast_sniffer") }
 		($port, $priority, $qpn, @words) = @F;
 		@words = grep !/^(ethernet|infiniband|ipv4)$/, map s/^rule_type=(\d)/$types{$1}/r, @words;
 		# Both ports share an InfiniBand group.
@@ -29,7 +36,7 @@ comparable_rules() {
 expect_recorded() {
 	local card
 	card=$(cx3ctl 0 rules | cut -d" " -f2- | comparable_rules)
-	expect_eq "the record against the card" "$("$client" rules "${pci[0]}" | comparable_rules)" "$card"
+	expect_eq "the record against the card" "$(ask_driver rules | comparable_rules)" "$card"
 	expect_words "$(table_summary)" missed=0 memberships="$(grep -c . <<<"$card" || true)"
 }
 

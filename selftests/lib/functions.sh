@@ -42,6 +42,39 @@ load_with_vfs() {
 	PATIENCE=600 wait_for have_vfs $((${3//,/+}))
 }
 
+# start_vf_network B0|DMFS [OPTION...]: the host, a second card and two VFs, on one Ethernet.
+# Without IPv6 addresses an interface has four joins: its own, broadcast, 224.0.0.1 and ff02::1.
+start_vf_network() {
+	local card steering=()
+	[ "$1" = B0 ] || { card_set dmfs=1 && steering=("$dmfs_option"); }
+	CARDS=2 load_with_vfs eth 2,0,0 2,0,0 "${steering[@]}" "${@:2}"
+	for card in 0 1 2 3; do
+		[ "$card" = 0 ] || ip netns add "card$card"
+		on "$card" sysctl -q net.ipv6.conf.{all,default}.disable_ipv6=1 net.ipv4.igmp_max_memberships=2000
+	done
+	sysctl -q net.core.optmem_max=1048576
+	connect 0 1 2 3
+	await_mlx4_en
+}
+
+# share_address CARD MAC: as a bridge or a virtual router asks for one, until the case ends.
+share_address() {
+	on "$1" bridge fdb add "$2" dev "${netdev[$1]}" self
+	defer await_mlx4_en
+	defer on "$1" bridge fdb delete "$2" dev "${netdev[$1]}" self
+	await_mlx4_en
+}
+
+# expect_answers CARD...: to card 1, which first has to find each by broadcast.
+expect_answers() {
+	local card
+	on 1 ip neighbour flush all
+	for card; do
+		on "$card" ip neighbour flush all
+		on 1 ping -q -c 1 -w 10 "${address[card]}" >/dev/null || fail "card $card does not answer"
+	done
+}
+
 vfs_are_up() {
 	local steering=("/sys/bus/pci/devices/${pci[0]}"/virtfn*/mcg/steering_mode)
 	[ "$(cat "${steering[@]}" 2>/dev/null | grep -cv unknown)" = "$1" ]
@@ -49,11 +82,7 @@ vfs_are_up() {
 
 # load_functions VFS [OPTION...]: mlx4_core alone, for the test module to drive.
 load_functions() {
-	need_emulator
-	offer_cards
-	unload_driver
-	keep_core_alone
-	modprobe mlx4_core num_vfs="$1" probe_vf="$1" "${@:2}"
+	core_only num_vfs="$1" probe_vf="$1" "${@:2}"
 	PATIENCE=600 wait_for vfs_are_up "$1"
 	find_vfs
 	load_test_module
@@ -67,12 +96,12 @@ reserve_qps() {
 
 # function_row CARD: what the host knows of it, as NAME=VALUE words.
 function_row() {
-	"$client" functions "${pci[0]}" | grep "^function=$(($1 ? $1 - first_vf + 1 : 0)) "
+	ask_driver functions | grep "^function=$(($1 ? $1 - first_vf + 1 : 0)) "
 }
 
 # expect_holdings "GROUPS/MEMBERSHIPS ...": of the host and of each VF.
 expect_holdings() {
-	expect_eq "groups and memberships" "$("$client" functions "${pci[0]}" |
+	expect_eq "groups and memberships" "$(ask_driver functions |
 		sed -E 's/.* groups=([0-9]+) memberships=([0-9]+) .*/\1\/\2/' | xargs)" "$1"
 }
 

@@ -98,6 +98,7 @@ begin_case() {
 	:
 }
 
+# shellcheck disable=SC2030 # a case has its own list
 run_case() (
 	deferred='' failure_mark=$scratch/failed.$BASHPID
 	trap 'set +e; trap - ERR; eval "$deferred"' EXIT
@@ -108,20 +109,45 @@ run_case() (
 	[ ! -e "$failure_mark" ] || exit $KSFT_FAIL
 )
 
+# for_all_cases COMMAND...: runs once, for the cases that follow. What it defers waits for the next
+# such command, or for the script's end.
+# shellcheck disable=SC2031 # a case has its own list
+for_all_cases() {
+	eval "${deferred:-}" >&2
+	scratch=$(mktemp -d) deferred=
+	trap 'set +e; eval "$deferred"' EXIT
+	defer rm -rf "$scratch"
+	set -e
+	begin_case
+	"$@" >&2 </dev/null
+	set +e
+}
+
 # run_cases 'FUNCTION [ARG...]'...: each in a subshell, where any failing command fails it.
 # $scratch is an empty directory. CASES=REGEX runs only the matching ones.
+# 'given FUNCTION [ARG...]' among them is for_all_cases, for those up to the next.
 run_cases() {
-	local cases=() name words number=0 verdict failed=0 skipped=0 started line
+	local cases=() name words number=0 verdict failed=0 skipped=0 started line given=
 	for name; do
-		[[ ! $name =~ ${CASES:-.} ]] || cases+=("$name")
+		if [[ $name == "given "* ]]; then
+			given=", $name"
+		elif [[ $name$given =~ ${CASES:-.} ]]; then
+			cases+=("$name$given")
+		fi
 	done
 	echo "KTAP version 1"
 	echo "1..${#cases[@]}"
+	given=
 	for name in "${cases[@]}"; do
+		if [[ $name == *", given "* && ${name#*, given } != "$given" ]]; then
+			given=${name#*, given }
+			read -ra words <<<"$given"
+			for_all_cases "${words[@]}"
+		fi
 		number=$((number + 1))
 		started=$SECONDS
 		scratch=$(mktemp -d)
-		read -ra words <<<"$name"
+		read -ra words <<<"${name%, given *}"
 		run_case "${words[@]}" >"$scratch/log" 2>&1 </dev/null
 		verdict=$?
 		if [ $verdict = 0 ]; then

@@ -13,20 +13,23 @@ The numbers are written out, so renumbering the contract fails the tests.
   refusals PCI           the same for each of the last refusals
   rules PCI              in DMFS, a line "PORT PRIORITY QPN FIELD..." for each rule
   paused-dump PCI FILE LINE   writes LINE to FILE after the first page
+  stalled-dump PCI            says 'stalled' after the first page, and reads on at SIGUSR1
   keep-dumping PCI FILE       dumps without end, and creates FILE whenever it finds a group
   events                 'listening', then a line of words per event
   malformed PCI          the errno of each bad request, then seeded garbage
+  serve                  for each line "REQUEST PCI FILE", writes FILE and says "BYTES [ERRNO]"
 """
 
 import errno
 import os
+import signal
 import socket
 import struct
 import sys
 
 GET_TABLE, GET_GROUPS = 1, 2
 LISTS = {"waiting": 6, "functions": 7, "refusals": 8}
-EVENTS = {3: "group_full", 4: "table_full", 5: "high_water", 9: "vf_limit"}
+EVENTS = {3: "group_full", 4: "table_full", 5: "high_water", 9: "vf_limit", 10: "foreign_address"}
 DEVICE = 2
 NAMES = """- pad device asked_log_size asked_log_num steering entry_size qps_per_group entries
     icm_bytes max_qps_per_group max_groups limited_by heads heads_used overflow overflow_used
@@ -36,7 +39,8 @@ NAMES = """- pad device asked_log_size asked_log_num steering entry_size qps_per
     state spilled deaf ethernet_port macs macs_max vlans vlans_max multicast_listeners
     unicast_listeners filter_bypassed function member_functions vfs vf_groups vf_qps host_reserve
     refused_vf_groups refused_vf_qps refused_host_reserve ports groups memberships refused
-    promisc_denied cause time pid comm match member_priorities inferred missed""".split()
+    promisc_denied cause time pid comm match member_priorities inferred missed
+    refused_foreign_address vf_isolation spill resets""".split()
 MATCH_NAMES = """- rule_type dst_mac src_mac ether_type vlan gid dst_qpn ipv4 dst_ip src_ip tcp udp
     dst_port src_port vxlan vni more""".split()
 ARRAYS = {"members": "I", "member_functions": "B", "member_priorities": "H"}
@@ -199,6 +203,14 @@ def main(request: str, name: str = "", file: str = "", line: str = "") -> None:
             more = client.read_page()
             pages += 1
         print(f"groups={len(client.replies)} paged={pages > 2} interrupted={client.interrupted}")
+    elif request == "stalled-dump":
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        client.send(GET_GROUPS, DUMP, device)
+        print("stalled" if client.read_page() else "ended", flush=True)
+        signal.sigwait([signal.SIGUSR1])
+        client.socket.settimeout(2)
+        while client.read_page():
+            pass
     elif request == "keep-dumping":
         while True:
             client.outcome(GET_TABLE, DUMP, b"")
@@ -216,8 +228,20 @@ def main(request: str, name: str = "", file: str = "", line: str = "") -> None:
         sys.exit(__doc__)
 
 
+def serve() -> None:
+    for request, name, file in filter(None, map(str.split, sys.stdin)):
+        complaint = ""
+        with open(file, "w", encoding="utf-8") as answer:
+            sys.stdout = answer
+            try:
+                main(request, name)
+            except OSError as error:
+                complaint = errno.errorcode[error.errno or errno.ETIMEDOUT]
+            print(answer.tell(), complaint, file=sys.__stdout__, flush=True)
+
+
 if __name__ == "__main__":
     try:
-        main(*sys.argv[1:])
+        serve() if sys.argv[1:] == ["serve"] else main(*sys.argv[1:])
     except OSError as failure:
         sys.exit(errno.errorcode[failure.errno or errno.ETIMEDOUT])

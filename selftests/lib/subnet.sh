@@ -7,17 +7,6 @@
 address=(192.0.2.1 192.0.2.2)
 netdev=()
 
-# for_all_cases COMMAND...: runs once, before run_cases. What it defers waits for the script's end.
-for_all_cases() {
-	scratch=$(mktemp -d) deferred=
-	trap 'set +e; eval "$deferred"' EXIT
-	defer rm -rf "$scratch"
-	set -e
-	begin_case
-	"$@" >&2 </dev/null
-	set +e
-}
-
 # port_file NAME [CARD [PORT]]
 port_file() {
 	echo "$(<"/sys/class/infiniband/${dev[${2:-0}]}/ports/${3:-1}/$1")"

@@ -5,6 +5,21 @@
 test_module=/sys/kernel/debug/mlx4_mcg_test
 client=$lib_dir/netlink_client.py
 
+# Python takes longer to start than most cases take to run, so one client serves a whole test. It
+# starts at the first question. A coprocess's own descriptors would not reach a subshell.
+coproc resident_client { read -r && exec "$client" serve; }
+exec {to_client}>&"${resident_client[1]}" {from_client}<&"${resident_client[0]}"
+disown
+
+# ask_driver REQUEST: one of the client's, about card 0.
+ask_driver() {
+	local bytes complaint
+	printf '\n%s\n' "$1 ${pci[0]} $scratch/answer" >&"$to_client"
+	read -r -u "$from_client" bytes complaint || fail "the netlink client has ended"
+	[ -z "$complaint" ] || { echo "$complaint" >&2; return 1; }
+	[ "$bytes" = 0 ] || echo "$(<"$scratch/answer")"
+}
+
 client_as_nobody() {
 	# The interpreter, since nobody may be unable to reach the tests' directory.
 	setpriv --reuid=65534 --regid=65534 --clear-groups /usr/bin/python3 -IS - "$@" <"$client"
@@ -38,7 +53,16 @@ word() {
 }
 
 table_summary() {
-	"$client" table "${pci[0]}"
+	ask_driver table
+}
+
+# summary_has WORD...
+summary_has() {
+	local word summary
+	summary=" $(table_summary) "
+	for word; do
+		[[ $summary == *" $word "* ]] || return
+	done
 }
 
 # The groups that the card itself would find: INDEX GID PROTOCOL QPN,...
@@ -63,7 +87,7 @@ sorted_model() {
 expect_consistent() {
 	local card dump summary heads
 	card=$(card_groups | sort -n)
-	dump=$("$client" groups "${pci[0]}")
+	dump=$(ask_driver groups)
 	expect_eq "the dump against the card" "$dump" "$card"
 	summary=$(table_summary)
 	heads=$(word heads "$summary")
@@ -81,7 +105,7 @@ port_state() {
 # The joins that have no slot, as "GROUP:QPN:STATE ...", for the test module's group numbers.
 waiting_joins() {
 	local joins
-	joins=$("$client" waiting "${pci[0]}") || fail "cannot list the waiting joins"
+	joins=$(ask_driver waiting) || fail "cannot list the waiting joins"
 	perl -lne '/gid=\w{24}(\w+) .*qpn=(\d+) .*state=(\d)/ and print hex($1), ":$2:", $3 == 1 ? "spilled" : "deaf"' \
 		<<<"$joins" | sort -n | xargs
 }
@@ -122,17 +146,19 @@ fresh_table() {
 	taints_driver
 }
 
-# The driver alone, whose probe is then quick.
+# The same without mlx4_ib, which is much of what a load costs.
 core_only() {
-	fresh_table "$@"
-	rmmod mlx4_ib
+	need_emulator
+	offer_cards
+	unload_driver
 	keep_core_alone
+	modprobe mlx4_core "$@"
 }
 
 keep_core_alone() {
 	# Not a blacklist, which 6.1's driver gets round by asking for them by name.
 	printf 'install %s /bin/true\n' mlx4_ib mlx4_en >/etc/modprobe.d/core-only.conf
-	defer rm /etc/modprobe.d/core-only.conf
+	defer rm -f /etc/modprobe.d/core-only.conf
 }
 
 # The number of READ_MCG, WRITE_MCG and MGID_HASH commands so far.

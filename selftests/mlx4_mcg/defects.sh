@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The stock driver's defects. Each case holds on ours, with and without the cache,
 # and is then run on the stock driver, where it must fail for its own reason.
+# seconds: 70
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
@@ -31,15 +32,15 @@ attach_failing() {
 	cx3ctl 0 set hash=collide
 }
 
-ethernet_attach_reports_a_failed_write() {
+ethernet_attach_outlasts_a_failed_write() {
 	local nth
 	prepare
 	expect_drive attach eth group=1
 	for nth in 1 2; do
 		attach_failing WRITE_MCG $nth
-		expect_eq "attaches that succeeded without write $nth" "$succeeded" 0
+		expect_eq "the answer and the members without write $nth" "$error $(card_members)" "none 1:100 2:100"
+		expect_drive detach eth group=2
 	done
-	expect_eq members "$(card_members)" "1:100"
 	expect_drive detach eth group=1
 	expect_consistent
 }
@@ -87,7 +88,7 @@ promisc_goes_on_past_a_full_entry() {
 	expect_drive detach eth group=1 groups=2 qps=56 succeeded=57 error=EINVAL
 }
 
-a_link_to_a_freed_entry_is_refused() {
+a_link_to_a_freed_entry_is_not_followed() {
 	local head freed
 	# Only a fresh cache compares every hit with the card.
 	[ "${cache:-}" != 1 ] || unload_driver
@@ -97,18 +98,23 @@ a_link_to_a_freed_entry_is_refused() {
 	read -r head freed < <(card_groups | sort -n | cut -d' ' -f1 | xargs)
 	expect_drive detach ib group=2
 	expect_drive link entry index="$head" next="$freed"
-	expect_drive attach ib group=2 qpn=101 succeeded=0 error=EINVAL
-	expect_contains "$(kernel_log)" "is corrupt: it links to itself or to a free entry"
+	expect_drive attach ib group=2 qpn=101
+	expect_eq members "$(card_members)" "1:100 2:101"
+	expect_contains "$(kernel_log)" "is corrupt: it has another link"
 }
 
-a_count_beyond_the_entry_is_refused() {
+a_count_beyond_the_entry_is_not_believed() {
+	local before
 	[ "${cache:-}" != 1 ] || unload_driver
 	prepare
 	taints_driver
 	cx3ctl 0 set overstate_count=1
 	expect_drive attach ib group=1
 	# Unused slots read as QP 0, which stock then takes for a member.
-	expect_drive attach ib group=1 qpn=0 succeeded=0 error=EINVAL
+	before=$(card_counter cmd.WRITE_MCG)
+	expect_drive attach ib group=1 qpn=0
+	expect_eq writes $(($(card_counter cmd.WRITE_MCG) - before)) 1
+	expect_eq members "$(card_members)" "1:0,100"
 	expect_contains "$(kernel_log)" "is corrupt: more members than slots"
 }
 
@@ -137,14 +143,14 @@ fails_on_stock() {
 
 cases=(
 	"ethernet_attach_reports_a_full_entry got..succeeded=57"
-	"ethernet_attach_reports_a_failed_write without.write.1:.got..1"
+	"ethernet_attach_outlasts_a_failed_write without.write.1:.got..none.1:100.,"
 	"promisc_follows_a_moved_group promiscuous.members:"
 	"a_failed_attach_leaves_no_link linked.after.READ_MCG.3"
 	"a_member_of_a_full_group_attaches_again got..succeeded=0.error=ENOMEM"
 	"promisc_goes_on_past_a_full_entry got..succeeded=0.error=ENOMEM"
 	"refusals_do_not_flood_the_log got..300"
-	"a_link_to_a_freed_entry_is_refused qpn=101:.got..succeeded=1"
-	"a_count_beyond_the_entry_is_refused qpn=0:.got..succeeded=1"
+	"a_link_to_a_freed_entry_is_not_followed members:.got..1:100.2:100,101"
+	"a_count_beyond_the_entry_is_not_believed writes:.got..0"
 )
 names=("${cases[@]% *}")
 if [ "$(cat /run/guest/driver 2>/dev/null)" = stock ]; then

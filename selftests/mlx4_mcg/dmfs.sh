@@ -1,14 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The record of flow rules in DMFS, against the card's own list. Its table holds 48 matches.
-# kernels: any
+# seconds: 40
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
 
+# start_flows [OPTION...]
 start_flows() {
 	card_set dmfs=1,max_flows=48
-	CARDS=2 load_ethernet $dmfs_option
+	CARDS=2 load_ethernet $dmfs_option "$@"
 	connect 0 1
 	sysctl -q net.ipv4.igmp_max_memberships=2000 net.core.optmem_max=1048576
 	wait_for answers "${address[0]}"
@@ -16,10 +17,6 @@ start_flows() {
 
 rule_commands() {
 	cx3ctl 0 counters | awk '$1 ~ /^cmd\..*FLOW_STEERING/ { sum += $2 } END { print sum }'
-}
-
-summary_has() {
-	[[ " $(table_summary) " == *" $1 "* ]]
 }
 
 every_sender_is_recorded() {
@@ -63,7 +60,7 @@ a_full_match_is_a_full_group_everywhere() {
 }
 
 a_refused_address_is_spilled() {
-	local spilled
+	local spilled mac
 	add_rule 1 udp4 dst-port 1 action 0
 	listen join 0 60
 	# The default rule takes no entry.
@@ -84,15 +81,72 @@ a_refused_address_is_spilled() {
 	wait_for summary_has port1.multicast_listeners=0
 	expect_words "$(table_summary)" spilled="$spilled"
 
-	# Another rule for the address takes its frames from the default one.
-	[[ $("$client" waiting "${pci[0]}") =~ gid=.{20}(..)(..)(..)(..)(..)(..) ]]
-	ethtool -N "${netdev[0]}" flow-type ether dst "$(IFS=: && echo "${BASH_REMATCH[*]:1}")" action -1 loc 1
-	expect_words "$(table_summary)" deaf=1 spilled=$((spilled - 1))
+	# Another rule for the address would take its frames from the default one, so it gets its own.
+	[[ $(ask_driver waiting) =~ gid=.{20}(..)(..)(..)(..)(..)(..) ]]
+	mac=$(IFS=: && echo "${BASH_REMATCH[*]:1}")
+	add_rule 2 ether dst "$mac" action -1
+	holds_rule_for "$mac" || fail "the address has no rule"
+	expect_words "$(table_summary)" deaf=0 spilled="$spilled"
 
 	stop "$server"
 	wait_for summary_has "spilled=0 deaf=0"
 	wait_for port_has default_multicast none
 	expect_lacks "$(kernel_log)" "Fail to detach"
+}
+
+# mlx4_en forgets that rule when it leaves promiscuous mode.
+no_default_rule_outlives_its_modes() {
+	set_link 0 allmulticast on
+	set_link 0 promisc on
+	set_link 0 allmulticast off
+	expect_eq "default rules meanwhile" "$(cx3ctl 0 rules | grep -c ' default')" 1
+	set_link 0 promisc off
+	expect_lacks "$(cx3ctl 0 rules)" default
+	expect_words "$(table_summary)" port1.multicast_listeners=0 port1.unicast_listeners=0
+}
+
+# holds_rule_for MAC: the card has one of mlx4_en's.
+holds_rule_for() {
+	cx3ctl 0 rules | grep -q " 20480 [0-9]* ethernet dst_mac=${1//:/}$"
+}
+
+a_deaf_address_gets_a_freed_place() {
+	local mac=01:00:5e:01:00:00 rules
+	# A rule that drops names a QP that is not the port's.
+	add_rule 1 ether dst 02:00:00:00:00:07 action -1
+	rules=(hold rules mac="$mac" qpn="$(qp_of 02:00:00:00:00:07)")
+	defer drive "${rules[@]}" count=0
+	expect_drive "${rules[@]}" count=244
+	join_macs 0 0 1
+	expect_words "$(table_summary)" deaf=1
+	expect_drive "${rules[@]}" count=243
+	expect_words "$(table_summary)" deaf=0
+	holds_rule_for $mac || fail "the address has no rule"
+	expect_recorded
+}
+
+a_spilled_address_gets_a_freed_entry() {
+	join_macs 0 0 50
+	expect_between "spilled addresses" "$(word spilled "$(table_summary)")" 2 20
+	change_macs delete 0 0 20
+	await_mlx4_en
+	expect_words "$(table_summary)" spilled=0 deaf=0
+	holds_rule_for 01:00:5e:01:00:31 || fail "the last address has no rule"
+	port_has default_multicast none
+	expect_recorded
+}
+
+spilling_can_be_turned_off() {
+	local deaf
+	join_macs 0 0 50
+	deaf=$(word deaf "$(table_summary)")
+	expect_between "deaf addresses" "$deaf" 2 20
+	run mcgtool -j attach "${dev[0]}" --qps 1 --force
+	expect_fields attached=0
+	change_macs delete 0 0 20
+	await_mlx4_en
+	expect_words "$(table_summary)" spill=0 spilled=0 deaf="$deaf"
+	expect_lacks "$(cx3ctl 0 rules)" default
 }
 
 the_record_survives_failures_and_kills() {
@@ -123,6 +177,7 @@ a_reset_clears_the_record() {
 	expect_recorded
 }
 
-for_all_cases start_flows
-run_cases every_sender_is_recorded a_full_match_is_a_full_group_everywhere a_refused_address_is_spilled \
-	the_record_survives_failures_and_kills a_reset_clears_the_record
+run_cases "given start_flows" every_sender_is_recorded a_full_match_is_a_full_group_everywhere \
+	a_refused_address_is_spilled a_deaf_address_gets_a_freed_place a_spilled_address_gets_a_freed_entry \
+	no_default_rule_outlives_its_modes the_record_survives_failures_and_kills a_reset_clears_the_record \
+	"given start_flows mcg_spill=0" spilling_can_be_turned_off

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A crash kernel keeps the stock driver's small table.
 # guest: --append elfcorehdr=0x1000
+# seconds: 5
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

@@ -8,7 +8,7 @@
 counters_events_and_traces() {
 	local tracing=/sys/kernel/tracing group=ff0e0000000000000000000000000001 events
 	card_set hash=1
-	fresh_table log_mcg_size=8 log_num_mcg=8
+	core_only log_mcg_size=8 log_num_mcg=8
 	spawn "$client" events >"$scratch/events"
 	echo 1 >$tracing/events/mlx4_mcg/enable
 	wait_for grep -q listening "$scratch/events"
@@ -47,12 +47,12 @@ table_full gid=${group%01}83 qpn=100 cause=1 scope=1 used=128 capacity=128"
 
 dumps() {
 	local details
-	fresh_table log_num_mgm_entry_size=12
+	core_only log_num_mgm_entry_size=12
 	expect_drive attach ib port=2 group=1 qps=1016
 	expect_drive attach ib group=2
 	expect_drive attach ib port=2 group=2 qpn=101
 	expect_drive attach unicast group=3
-	details=$("$client" group-details "${pci[0]}")
+	details=$(ask_driver group-details)
 	expect_contains "$details" "00000001 protocol=0 port=2 member_count=1016 members=100,101,"
 	expect_contains "$details" "00000002 protocol=0 member_count=2 members=100,101"
 	expect_contains "$details" "00000003 protocol=1 port=1 unicast=yes member_count=1 members=100"
@@ -89,4 +89,31 @@ event ENOTSUP
 after OK"
 }
 
-run_cases malformed_requests counters_events_and_traces dumps
+a_dump_sends_no_command() {
+	local before
+	core_only
+	expect_drive attach ib groups=100
+	before=$(table_commands)
+	expect_eq "groups that nobody is told of" "$(client_as_nobody group-details "${pci[0]}" | wc -l)" 100
+	expect_eq "groups that root is told of" "$(ask_driver groups | wc -l)" 100
+	expect_eq commands $(($(table_commands) - before)) 0
+}
+
+an_unread_dump_does_not_keep_the_module() {
+	local reader
+	core_only
+	expect_drive attach ib groups=1500
+	setpriv --reuid=65534 --regid=65534 --clear-groups /usr/bin/python3 -IS - stalled-dump "${pci[0]}" \
+		<"$client" >"$scratch/reader" 2>&1 &
+	reader=$!
+	defer stop $reader
+	wait_for holds_text "$scratch/reader" stalled
+	unload_driver
+	# The rest of the dump must not call into the module that has gone.
+	kill -USR1 $reader
+	run wait $reader
+	expect_status 1
+}
+
+run_cases malformed_requests a_dump_sends_no_command an_unread_dump_does_not_keep_the_module \
+	counters_events_and_traces dumps

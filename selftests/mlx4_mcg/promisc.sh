@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Promiscuous QPs against a model, with colliding hashes and failing commands.
+# seconds: 45
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
@@ -49,7 +50,7 @@ follows_the_model() {
 	local -A joined listens
 	local turn group port qpn
 	card_set hash=2
-	fresh_table mcg_cache="$1"
+	core_only mcg_cache="$1"
 	[ "$2" = healthy ] || cx3ctl 0 set fail_every=WRITE_MCG:7,fail_every=READ_MCG:23
 	RANDOM=7
 	for ((turn = 1; turn <= 600; turn++)); do
@@ -67,7 +68,7 @@ follows_the_model() {
 }
 
 kinds_stay_apart() {
-	fresh_table
+	core_only
 	expect_drive attach eth group=1
 	expect_drive attach unicast group=2
 	expect_drive attach ib group=3
@@ -81,7 +82,7 @@ kinds_stay_apart() {
 
 a_join_displaces_a_listener() {
 	local qpn
-	fresh_table log_mcg_size=8
+	core_only log_mcg_size=8
 	for qpn in {200..255}; do
 		expect_drive promisc_add eth qpn="$qpn"
 	done
@@ -97,7 +98,7 @@ a_join_displaces_a_listener() {
 
 its_own_groups_cost_no_command() {
 	local before
-	fresh_table
+	core_only
 	expect_drive attach eth group=0 groups=500
 	before=$(table_commands)
 	expect_drive promisc_add eth qpn=100

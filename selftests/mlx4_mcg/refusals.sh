@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The module's list of its last refusals.
-# kernels: any
+# seconds: 10
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
 
 refusals() {
-	"$client" refusals "${pci[0]}"
+	ask_driver refusals
 }
 
 # refuse_as NAME FIRST-GROUP GROUPS: a process of that name is refused, and ends. Sets $asker.
@@ -50,4 +50,15 @@ one_process_does_not_push_out_the_rest() {
 	expect_eq "records, and the oldest" "$(refusals | wc -l) $(refusals | tail -n 1 | grep -o 'comm=.*')" "64 comm=stubborn"
 }
 
-run_cases a_process_is_named_after_it_has_gone one_process_does_not_push_out_the_rest
+# All of mlx4_en's joins count as one asker's.
+spills_do_not_push_out_a_refusal() {
+	card_set hash=1
+	core_only log_mcg_size=8 log_num_mcg=8
+	expect_drive attach eth group=1 qps=57 succeeded=56 error=ENOMEM
+	expect_drive attach eth group=1000 groups=150
+	expect_words "$(table_summary)" spilled=22 deaf=1
+	expect_words "$(refusals | sed /state=1/d)" cause=0 qpn=156 state=2
+	expect_eq "the spills that are kept" "$(refusals | grep -c state=1)" 8
+}
+
+run_cases a_process_is_named_after_it_has_gone one_process_does_not_push_out_the_rest spills_do_not_push_out_a_refusal

@@ -8,7 +8,7 @@
 # With a single chain, 129 groups fill the table. These are numbers 1000 and up.
 full_table() {
 	card_set hash=1
-	fresh_table log_mcg_size=8 log_num_mcg=8 mcg_cache=1
+	core_only log_mcg_size=8 log_num_mcg=8 mcg_cache=1
 	expect_drive attach ib group=1000 groups=129 qpn=900
 }
 
@@ -48,7 +48,7 @@ a_spilled_group_gets_the_next_entry() {
 
 an_emptied_head_is_used() {
 	local alone
-	fresh_table log_mcg_size=8 log_num_mcg=8
+	core_only log_mcg_size=8 log_num_mcg=8
 	drive attach ib group=1000 groups=230 qpn=900
 	expect_drive attach eth group=0 groups=400
 	# Leaves that free a head, and those that free an overflow entry.
@@ -79,7 +79,7 @@ a_new_entry_takes_in_the_spilled() {
 }
 
 a_deaf_join_gets_the_next_slot() {
-	fresh_table log_mcg_size=8
+	core_only log_mcg_size=8
 	expect_drive attach eth group=1 qps=58 succeeded=56 error=ENOMEM
 	expect_state "1:$(seq -s, 100 155)" "1:156:deaf 1:157:deaf" none
 	expect_words "$(table_summary)" spilled=0 deaf=2 refused_group_full=2
@@ -100,16 +100,18 @@ unicast_is_spilled_and_served_first() {
 	expect_eq "who got the entry" "$(ethernet_members) $(port_state default_unicast 2)" "2:100 none"
 }
 
-# Whichever write of a move fails, the QP is in the group's entry or in the default one.
+# a_failed_move_loses_nothing FAILURES: from whichever write of a move on so many fail, the QP is in
+# the group's entry or in the default one.
 a_failed_move_loses_nothing() {
 	local nth
 	full_table
 	expect_drive attach eth group=1
 	for nth in 1 2 3 4; do
-		cx3ctl 0 set fail_cmd=WRITE_MCG:$nth
-		expect_drive detach ib group=1128 qpn=900
+		cx3ctl 0 set "fail_cmd=WRITE_MCG:$nth:$1"
+		drive detach ib group=1128 qpn=900
+		[ "$1" != 1 ] || expect_eq "the error of a leave" "$error" none
 		expect_contains "$(ethernet_members) $(port_state default_multicast)" 100
-		cx3ctl 0 set fail_cmd=WRITE_MCG:$nth
+		cx3ctl 0 set "fail_cmd=WRITE_MCG:$nth:$1"
 		drive attach ib group=1128 qpn=900
 		expect_contains "$(ethernet_members) $(port_state default_multicast)" 100
 		cx3ctl 0 set fail_cmd=WRITE_MCG:0
@@ -119,5 +121,64 @@ a_failed_move_loses_nothing() {
 	expect_consistent
 }
 
+firmware_has_its_answer() {
+	[[ $(cx3ctl 0 firmware) =~ pending\ 0.*answer\ (-?[0-9]+) ]]
+}
+
+# firmware_asks join|leave GROUP: for its QP 8. Sets $error, as drive does.
+firmware_asks() {
+	cx3ctl 0 "firmware-$1" 1 "$(printf 01:00:00:00:00:%02x "$2")" 8
+	wait_for firmware_has_its_answer
+	error=${BASH_REMATCH[1]/-12/ENOMEM}
+	error=${error/#0/none}
+}
+
+# OFED's raw QPs differ from mlx4_en's in this flag alone.
+raw_qp_asks() {
+	local -A verbs=([join]=attach [leave]=detach)
+	drive "${verbs[$1]}" eth group="$2" qpn=8 block_loopback=1
+}
+
+# only_mlx4_en_gives_way firmware|raw_qp: any other QP would take all multicast, or miss its group.
+only_mlx4_en_gives_way() {
+	card_set port_type=eth
+	full_table
+	"$1_asks" join 1
+	expect_eq "a join that finds no room" "$error" ENOMEM
+	expect_state "" "" none
+
+	expect_drive attach eth group=2
+	expect_drive detach ib group=1000 qpn=900
+	"$1_asks" join 1
+	expect_eq "a join that mlx4_en has room for" "$error" none
+	expect_state "1:8" "2:100:spilled" 100
+
+	expect_drive attach eth group=1
+	expect_drive attach ib group=2000 qpn=900 succeeded=0 error=ENOMEM
+	expect_state "1:8,100" "2:100:spilled" 100
+	"$1_asks" leave 1
+	expect_drive attach ib group=2000 qpn=900
+	expect_state "" "1:100:spilled 2:100:spilled" 100
+}
+
+spilling_can_be_turned_off() {
+	card_set hash=1
+	core_only log_mcg_size=8 log_num_mcg=8 mcg_spill=0
+	expect_drive attach eth group=1
+	expect_drive attach ib group=1000 groups=129 qpn=900 succeeded=128 error=ENOMEM
+	expect_drive attach eth group=2 succeeded=0 error=ENOMEM
+	expect_drive attach unicast group=3 succeeded=0 error=ENOMEM
+	expect_state "1:100" "2:100:deaf" none
+	expect_words "$(table_summary)" spill=0 spilled=0 deaf=1
+	expect_eq "the unicast default entry" "$(port_state default_unicast)" none
+
+	expect_drive detach ib group=1000 qpn=900
+	expect_state "1:100" "2:100:deaf" none
+	expect_drive detach eth group=2
+	expect_drive attach eth group=2
+	expect_state "1:100 2:100" "" none
+}
+
 run_cases a_spilled_group_gets_the_next_entry an_emptied_head_is_used a_new_entry_takes_in_the_spilled \
-	a_deaf_join_gets_the_next_slot unicast_is_spilled_and_served_first a_failed_move_loses_nothing
+	a_deaf_join_gets_the_next_slot unicast_is_spilled_and_served_first "a_failed_move_loses_nothing "{1,1000} \
+	"only_mlx4_en_gives_way "{firmware,raw_qp} spilling_can_be_turned_off

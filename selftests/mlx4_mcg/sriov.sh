@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # SR-IOV: the host (0), a second card (1) and two of eight VFs (2 and 3).
 # guest: --cpus 1 --card vfs=8 --card ''
-# kernels: any
+# seconds: 100
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

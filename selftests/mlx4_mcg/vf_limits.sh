@@ -3,7 +3,7 @@
 # What a host keeps from its VFs (2 and 3), and knows of them. The table has one chain, so it
 # holds 129 groups, and the last 16 entries are the host's.
 # guest: --cpus 1 --card vfs=2 --card ''
-# kernels: any
+# seconds: 90
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
@@ -28,10 +28,10 @@ begin_case() {
 
 # joins CARD KIND ARGUMENT...: expect_drive for that function's QPs, which leave when the case ends.
 joins() {
-	local words="${*:2}"
+	local asked="${*:2}"
 	ON=$1 expect_drive attach "$2" qpn="${qpn[$1]}" "${@:3}"
-	# shellcheck disable=SC2086 # several words
-	defer leaves "$1" ${words% succeeded=*}
+	# shellcheck disable=SC2086 # several asked
+	defer leaves "$1" ${asked% succeeded=*}
 }
 
 leaves() {
@@ -49,7 +49,7 @@ members_have_their_function() {
 	defer eval "echo 0 >$trace/events/mlx4_mcg/enable"
 	joins 0 ib group=1
 	joins 3 ib group=1 groups=2 qps=2
-	expect_contains "$("$client" group-details "${pci[0]}")" " member_functions=0,2,2"
+	expect_contains "$(ask_driver group-details)" " member_functions=0,2,2"
 	expect_holdings "1/1 0/0 2/4"
 	expect_contains "$(<$trace/trace)" "qpn=${qpn[3]} protocol=0 port=0 index=0 members=2 function=2"
 	ON=3 expect_drive detach ib group=2 qpn="${qpn[3]}"
@@ -70,17 +70,32 @@ the_host_keeps_a_reserve() {
 	expect_words "$(table_summary)" refused_host_reserve=1 refused_table_full=1 overflow_used=128
 }
 
-a_waiting_vf_gets_no_reserved_entry() {
+a_vfs_multicast_has_the_reserve_until_the_host_needs_it() {
 	joins 2 ib group=1 groups=113
-	joins 2 eth group=300
-	joins 0 eth group=400 groups=17
-	expect_eq waiting "$(waiting_joins)" "300:${qpn[2]}:spilled 416:${qpn[0]}:spilled"
-	expect_holdings "17/17 114/114 0/0"
-	leaves 0 eth group=400 groups=2
-	expect_eq "waiting, with a reserved entry free" "$(waiting_joins)" "300:${qpn[2]}:spilled"
-	leaves 2 ib group=1 groups=16
-	expect_eq "waiting, with another free" "$(waiting_joins)" ""
-	expect_holdings "15/15 98/98 0/0"
+	joins 2 eth group=300 groups=17
+	expect_eq waiting "$(waiting_joins)" "316:${qpn[2]}:spilled"
+	joins 2 ib group=200 succeeded=0 error=ENOMEM
+	joins 0 ib group=400 groups=17 succeeded=16 error=ENOMEM
+	expect_words "$(table_summary)" spilled=17 deaf=0
+	expect_holdings "16/16 130/130 0/0"
+	leaves 0 ib group=400 groups=2
+	expect_words "$(table_summary)" spilled=15 overflow_used=128
+	leaves 2 ib group=1 groups=15
+	expect_eq "waiting, with room for all" "$(waiting_joins)$(port_state default_multicast)" none
+	expect_holdings "14/14 115/115 0/0"
+}
+
+a_guests_raw_qp_is_neither_spilled_nor_evicted() {
+	joins 2 eth group=1 block_loopback=1
+	joins 0 ib group=2 groups=129 succeeded=128 error=ENOMEM
+	joins 2 eth group=500 block_loopback=1 succeeded=0 error=ENOMEM
+	expect_eq "waiting, and the default entry" "$(waiting_joins)$(port_state default_multicast)" none
+	expect_contains " $(card_members) " " 1:${qpn[2]} "
+}
+
+a_function_has_only_the_cards_ports() {
+	expect_eq "the ports of the host and the VFs" "$(ask_driver functions | grep -o 'ports=[0-9]*' | xargs)" \
+		"ports=3 ports=3 ports=3"
 }
 
 a_vf_stops_at_its_limits() {
@@ -88,7 +103,8 @@ a_vf_stops_at_its_limits() {
 	wait_for holds_text "$scratch/events" listening
 	set_limit mcg_vf_groups 5
 	joins 2 ib group=1 groups=6 succeeded=5 error=ENOMEM
-	joins 2 eth group=1 succeeded=0 error=ENOMEM
+	joins 2 eth group=1
+	expect_words "$(ask_driver waiting)" cause=4 state=2 function=1
 	joins 3 ib group=1 groups=5
 	joins 0 ib group=1 groups=8
 	expect_contains "$(kernel_log)" "Limit mcg_vf_groups=5 reached: group ff0e::6, QP $(printf %06x "${qpn[2]}") refused for VF 0"
@@ -104,8 +120,10 @@ a_vf_stops_at_its_limits() {
 	echo 2 >$parameters/mcg_vf_groups
 	expect_contains "$(devlink dev param show "pci/${pci[0]}" name mcg_vf_groups)" "value 2"
 	expect_holdings "8/8 5/5 5/7"
-	echo 6 >$parameters/mcg_vf_groups
+	echo 7 >$parameters/mcg_vf_groups
+	expect_eq "waiting, under a higher limit" "$(waiting_joins)" ""
 	joins 2 ib group=6
+	expect_holdings "8/8 7/7 5/7"
 	expect_words "$(table_summary)" refused_vf_groups=2 refused_vf_qps=1
 }
 
@@ -132,17 +150,19 @@ promiscuous_modes_are_guarded() {
 a_hostile_vf_leaves_nothing_behind() {
 	local started=$SECONDS
 	joins 3 eth group=1 groups=2
-	ON=2 drive garbage commands seed=1 count=1500 qpn="${qpn[2]}" qps=64
+	# These take the reserve, for as long as nothing else needs it.
+	joins 0 eth group=600 groups=16
+	ON=2 drive garbage commands seed=1 count=1800 qpn="${qpn[2]}" qps=64
 	expect_between "commands that succeeded" "$succeeded" 200 1400
-	expect_between "spilled joins" "$(word spilled "$(table_summary)")" 1 1500
+	expect_between "its spilled joins" "$(ask_driver waiting | grep function=1 | grep -c state=1)" 1 1500
 	expect_eq "memberships against the card" "$(word memberships "$(function_row 2)")" "$(held_by 2)"
 	joins 0 ib group=500 groups=10
 	# Each five seconds: 20 of the stock driver's lines, and 10 of ours for each of two causes.
 	expect_between "the host's lines" "$(kernel_log | grep -cv "${pci[2]}")" 20 $(((SECONDS - started + 10) * 9))
 
 	kill_function_under_load 2 2
-	expect_holdings "10/10 0/0 2/2"
-	expect_eq "what is left" "$(card_groups | wc -l) $(waiting_joins)$(port_state default_multicast)" "12 none"
+	expect_holdings "26/26 0/0 2/2"
+	expect_eq "what is left" "$(card_groups | wc -l) $(waiting_joins)$(port_state default_multicast)" "28 none"
 	expect_consistent
 }
 
@@ -159,6 +179,8 @@ held_by() {
 }
 
 for_all_cases start_functions
-run_cases members_have_their_function the_host_keeps_a_reserve a_waiting_vf_gets_no_reserved_entry \
+run_cases members_have_their_function the_host_keeps_a_reserve \
+	a_vfs_multicast_has_the_reserve_until_the_host_needs_it \
+	a_guests_raw_qp_is_neither_spilled_nor_evicted a_function_has_only_the_cards_ports \
 	a_vf_stops_at_its_limits a_repeated_join_changes_nothing promiscuous_modes_are_guarded \
 	a_hostile_vf_leaves_nothing_behind

@@ -12,6 +12,7 @@
  *   PCI garbage commands seed= count= qpn= qps=	what a hostile VF might send
  *   PCI rule KIND port= qpn= mac= mask=	a flow rule, which replaces the last
  *   PCI rule none
+ *   PCI hold rules port= qpn= mac= count=	so many for one address, as ethtool makes them
  *
  * group and qpn are the first of so many groups and qps. mac stands in for the
  * group's number. What a line leaves out is as in @defaults below. A rule's KIND
@@ -48,6 +49,8 @@ static struct dentry *command_file;
 static unsigned int succeeded;
 static int first_error;
 static u64 last_rule;
+static u64 held_rules[256];
+static u32 held_count;
 
 static void record(int err)
 {
@@ -148,6 +151,8 @@ static int send_garbage(struct mlx4_dev *dev, const struct command *command,
 				MLX4_CMD_TIME_CLASS_A, MLX4_CMD_WRAPPED);
 	gid[5] = port;
 	gid[7] = bits >> 7 & 2;
+	/* Mostly the address is of the kind that the byte above says. */
+	gid[10] = !gid[7] ^ !(bits >> 17 & 7);
 	gid[15] = bits >> 9 & 63;
 	/* The top byte has the protocol. Mostly it is one of the two in use. */
 	qpn |= bits & (bits >> 15 & 3 ? 0x90000000 : 0xff000000);
@@ -233,6 +238,30 @@ static int replace_rule(struct mlx4_dev *dev, const struct command *command)
 	return ret;
 }
 
+static int hold_rules(struct mlx4_dev *dev, const struct command *command)
+{
+	struct mlx4_spec_list spec = { .id = MLX4_NET_TRANS_RULE_ID_ETH };
+	struct mlx4_net_trans_rule rule = {
+		.promisc_mode = MLX4_FS_REGULAR,
+		.port = command->port,
+		.qpn = command->qpn,
+	};
+	int err = command->count > ARRAY_SIZE(held_rules) ? -EINVAL : 0;
+
+	memcpy(spec.eth.dst_mac, command->mac, ETH_ALEN);
+	memcpy(spec.eth.dst_mac_msk, command->mask, ETH_ALEN);
+	INIT_LIST_HEAD(&rule.list);
+	list_add(&spec.list, &rule.list);
+	while (!err && held_count > command->count)
+		err = mlx4_flow_detach(dev, held_rules[--held_count]);
+	while (!err && held_count < command->count) {
+		rule.priority = MLX4_DOMAIN_ETHTOOL | held_count;
+		err = mlx4_flow_attach(dev, &rule, &held_rules[held_count]);
+		held_count += !err;
+	}
+	return err;
+}
+
 static int run(struct mlx4_dev *dev, const struct command *command)
 {
 	succeeded = 0;
@@ -251,6 +280,8 @@ static int run(struct mlx4_dev *dev, const struct command *command)
 		mlx4_qp_release_range(dev, command->qpn, command->qps);
 	else if (!strcmp(command->verb, "rule"))
 		record(replace_rule(dev, command));
+	else if (!strcmp(command->verb, "hold"))
+		record(hold_rules(dev, command));
 	else if (!strcmp(command->verb, "garbage"))
 		return garbage(dev, command);
 	else

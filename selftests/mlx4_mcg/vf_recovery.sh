@@ -1,0 +1,27 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# PCI error recovery meets a VF (2) whose restart has failed, where the stock driver oopses.
+# The AER thread has real-time priority and spins while a VF waits for its host, so it needs two CPUs.
+# guest: --cpus 2 --card vfs=2 --card ''
+# seconds: 10
+
+# shellcheck source=selftests/lib/all.sh
+. "$(dirname "$0")/../lib/all.sh"
+
+a_vf_that_failed_to_restart_is_recovered() {
+	load_functions 1
+	card_set fail_cmd=SW2HW_EQ:1
+	run devlink dev reload "pci/${pci[2]}"
+	expect_status 1
+	expect_eq "failed commands" "$(card_counter failed.SW2HW_EQ)" 1
+
+	cx3ctl 0 pci-error nonfatal
+	PATIENCE=300 wait_for logged "AER: device recovery"
+	expect_contains "$(kernel_log)" "${pci[2]}: mlx4_pci_err_detected was called"
+	expect_contains "$(kernel_log)" "device recovery successful"
+	reserve_qps 2 1
+	ON=2 expect_drive attach ib qpn="${qpn[2]}"
+	expect_eq members "$(card_members)" "1:${qpn[2]}"
+}
+
+run_cases a_vf_that_failed_to_restart_is_recovered
