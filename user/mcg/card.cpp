@@ -76,8 +76,13 @@ std::vector<std::pair<Cause, std::uint64_t>> Card::refusal_counts() const {
     }
     if (vf_limits) {
         counts.insert(counts.end(), {{Cause::vf_groups, vf_limits->refused_groups},
-                                     {Cause::vf_qps, vf_limits->refused_qps},
-                                     {Cause::host_reserve, vf_limits->refused_reserve}});
+                                     {Cause::vf_qps, vf_limits->refused_qps}});
+    }
+    if (refused_host_reserve) {
+        counts.emplace_back(Cause::host_reserve, *refused_host_reserve);
+    }
+    if (refused_foreign_address) {
+        counts.emplace_back(Cause::foreign_address, *refused_foreign_address);
     }
     return counts;
 }

@@ -63,7 +63,6 @@ struct VfLimits {
     std::uint32_t host_reserve;
     std::uint64_t refused_groups;
     std::uint64_t refused_qps;
-    std::uint64_t refused_reserve;
 };
 
 // The host or one of its VFs. A set of ports has bit 0 for port 1.
@@ -86,6 +85,7 @@ struct Refusal {
     std::optional<std::uint32_t> qpn;
     QpOwner asker;
     std::optional<GroupState> state;
+    std::optional<std::uint32_t> capacity;  // of what was full, at that time
 };
 
 // Ethernet joins that have no slot in the table.
@@ -137,12 +137,16 @@ struct Card {
 
     std::optional<Occupancy> occupancy;
     std::optional<WaitingJoins> waiting;
+    std::optional<bool> spills;  // mcg_spill
     std::vector<EthernetPort> ethernet_ports;
     std::vector<Refusal> last_refusals;  // newest first
 
     // SR-IOV, as the host sees it
     std::uint32_t vfs = 0;
     std::optional<VfLimits> vf_limits;
+    std::optional<bool> isolates_vfs;  // mcg_vf_isolation
+    std::optional<std::uint64_t> refused_host_reserve;
+    std::optional<std::uint64_t> refused_foreign_address;
     std::vector<Function> functions;
 
     bool is_dmfs() const { return steering_mode == "DMFS"; }

@@ -79,8 +79,11 @@ std::vector<std::string> pending_parameters(const std::vector<Assignment>& assig
         entries(loaded(kEntriesParameter)) != entries(wanted(kEntriesParameter))) {
         pending.emplace_back(kEntriesParameter);
     }
-    for (const char* name : {kCacheParameter, kFullFilterParameter}) {
-        if (loaded(name) && loaded(name) != wanted(name).value_or(0)) {
+    for (const auto& [name, by_default] : {std::pair(kCacheParameter, 0),
+                                           {kFullFilterParameter, 0},
+                                           {kSpillParameter, 1},
+                                           {kVfIsolationParameter, 1}}) {
+        if (loaded(name) && loaded(name) != wanted(name).value_or(by_default)) {
             pending.emplace_back(name);
         }
     }

@@ -37,6 +37,9 @@ std::optional<TableEvent> parse_event(const NetlinkMessage& message) {
     case MLX4_MCG_CMD_VF_LIMIT:
         event.kind = TableEvent::Kind::vf_limit;
         break;
+    case MLX4_MCG_CMD_FOREIGN_ADDRESS:
+        event.kind = TableEvent::Kind::foreign_address;
+        break;
     case MLX4_MCG_CMD_HIGH_WATER:
         event.kind = TableEvent::Kind::high_water;
         break;

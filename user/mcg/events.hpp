@@ -16,6 +16,7 @@ struct TableEvent {
         group_full,
         table_full,
         vf_limit,
+        foreign_address,
         high_water,
         overrun,
         driver_unloaded,

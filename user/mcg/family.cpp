@@ -20,9 +20,9 @@ void merge_repeats(std::vector<GroupEntry>& groups) {
     // GID. Any other rule is one port's.
     const auto identity = [](const GroupEntry& group) {
         return std::tuple<const Gid&, bool, const std::optional<FlowMatch>&, std::uint32_t,
-                          std::optional<GroupState>>(
+                          std::optional<GroupState>, std::optional<Cause>>(
             group.key.gid, group.key.ethernet, group.key.match,
-            group.key.match ? group.key.port.value_or(0) : 0, group.state);
+            group.key.match ? group.key.port.value_or(0) : 0, group.state, group.cause);
     };
     std::ranges::sort(groups, {}, identity);
     GroupEntry* first = nullptr;
@@ -91,14 +91,15 @@ std::string_view to_string(GroupState state) {
 }
 
 std::string_view to_string(Cause cause) {
-    constexpr std::string_view kNames[] = {"group-full", "table-full", "firmware",    "corrupt",
-                                           "vf-groups",  "vf-qps",     "host-reserve"};
+    constexpr std::string_view kNames[] = {"group-full",   "table-full",     "firmware",
+                                           "corrupt",      "vf-groups",      "vf-qps",
+                                           "host-reserve", "foreign-address"};
     return kNames[static_cast<int>(cause)];
 }
 
 std::optional<Cause> parse_cause(const Attributes& attributes) {
     const auto cause = attributes.u32(MLX4_MCG_A_CAUSE);
-    return cause && *cause <= MLX4_MCG_CAUSE_HOST_RESERVE
+    return cause && *cause <= MLX4_MCG_CAUSE_FOREIGN_ADDRESS
                ? std::optional(static_cast<Cause>(*cause))
                : std::nullopt;
 }
@@ -135,7 +136,8 @@ std::optional<Refusal> parse_refusal(const Attributes& attributes) {
                    {.pid = attributes.u32(MLX4_MCG_A_PID),
                     .process = attributes.text(MLX4_MCG_A_COMM),
                     .vf = vf_of_function(attributes.u32(MLX4_MCG_A_FUNCTION))},
-                   parse_state(attributes)};
+                   parse_state(attributes),
+                   attributes.u32(MLX4_MCG_A_CAPACITY)};
 }
 
 std::optional<WaitingJoins> parse_waiting(const Attributes& attributes) {
@@ -163,10 +165,18 @@ void parse_summary(const Attributes& attributes, Card& card) {
     }
     card.vfs = attributes.u32(MLX4_MCG_A_VFS).value_or(card.vfs);
     if (attributes.u32(MLX4_MCG_A_HOST_RESERVE)) {
-        card.vf_limits = {u32(MLX4_MCG_A_VF_GROUPS),      u32(MLX4_MCG_A_VF_QPS),
-                          u32(MLX4_MCG_A_HOST_RESERVE),   u64(MLX4_MCG_A_REFUSED_VF_GROUPS),
-                          u64(MLX4_MCG_A_REFUSED_VF_QPS), u64(MLX4_MCG_A_REFUSED_HOST_RESERVE)};
+        card.vf_limits = {u32(MLX4_MCG_A_VF_GROUPS), u32(MLX4_MCG_A_VF_QPS),
+                          u32(MLX4_MCG_A_HOST_RESERVE), u64(MLX4_MCG_A_REFUSED_VF_GROUPS),
+                          u64(MLX4_MCG_A_REFUSED_VF_QPS)};
     }
+    card.refused_host_reserve = attributes.u64(MLX4_MCG_A_REFUSED_HOST_RESERVE);
+    card.refused_foreign_address = attributes.u64(MLX4_MCG_A_REFUSED_FOREIGN_ADDRESS);
+    const auto is_on = [&attributes](int type) {
+        const auto value = attributes.u32(type);
+        return value ? std::optional(*value != 0) : std::nullopt;
+    };
+    card.spills = is_on(MLX4_MCG_A_SPILL);
+    card.isolates_vfs = is_on(MLX4_MCG_A_VF_ISOLATION);
     const auto rules = attributes.u32(MLX4_MCG_A_MEMBERSHIPS);
     if (attributes.u32(MLX4_MCG_A_HEADS) || rules) {
         card.occupancy = {
@@ -215,6 +225,7 @@ std::optional<GroupEntry> parse_group(const Attributes& attributes) {
     group.state = parse_state(attributes).value_or(GroupState::in_table);
     if (group.state != GroupState::in_table) {
         group.member_count = 1;
+        group.cause = parse_cause(attributes);
     }
     if (const auto qpn = attributes.u32(MLX4_MCG_A_QPN)) {
         group.members = std::vector{*qpn};

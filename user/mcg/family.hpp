@@ -22,6 +22,7 @@ struct GroupEntry {
     // Beside the members: on a host with VFs, and in DMFS.
     std::vector<std::uint8_t> functions;
     std::vector<std::uint16_t> priorities;
+    std::optional<Cause> cause;  // for which they are spilled or deaf
 };
 
 struct GroupDump {

@@ -28,7 +28,16 @@ enum class GroupState { in_table, spilled, deaf };
 std::string_view to_string(GroupState state);
 
 // Why a join was refused, in the order of enum mlx4_mcg_cause.
-enum class Cause { group_full, table_full, firmware, corrupt, vf_groups, vf_qps, host_reserve };
+enum class Cause {
+    group_full,
+    table_full,
+    firmware,
+    corrupt,
+    vf_groups,
+    vf_qps,
+    host_reserve,
+    foreign_address
+};
 
 // "group-full" and so on.
 std::string_view to_string(Cause cause);

@@ -37,6 +37,8 @@ constexpr Parameter kParameters[] = {
      nullptr, 1, true},
     {kCacheParameter, Type::boolean, kYesOrNo, nullptr, 1, true},
     {kFullFilterParameter, Type::boolean, kYesOrNo, nullptr, 1, true},
+    {kSpillParameter, Type::boolean, kYesOrNo, nullptr, 1, true},
+    {kVfIsolationParameter, Type::boolean, kYesOrNo, nullptr, 1, true},
     {kVfGroupsParameter, Type::integer, "0 or more", between<0, INT_MAX>, 1, true},
     {kVfQpsParameter, Type::integer, "0 or more", between<0, INT_MAX>, 1, true},
     {kStockSizeParameter, Type::integer, "7 to 12, or -7 to 0 for DMFS", is_stock_size_or_dmfs},

@@ -20,12 +20,12 @@ namespace {
 
 Value event_kind(TableEvent::Kind kind) {
     constexpr std::pair<const char*, Tone> kKinds[] = {
-        {"group-full", Tone::bad},      {"table-full", Tone::bad},
-        {"vf-limit", Tone::bad},        {"high-water", Tone::warning},
-        {"overrun", Tone::warning},     {"driver-unloaded", Tone::plain},
-        {"driver-loaded", Tone::plain}, {"card-down", Tone::warning},
-        {"card-up", Tone::good},        {"card-reloaded", Tone::plain},
-        {"card-reset", Tone::bad},
+        {"group-full", Tone::bad},        {"table-full", Tone::bad},
+        {"vf-limit", Tone::bad},          {"foreign-address", Tone::bad},
+        {"high-water", Tone::warning},    {"overrun", Tone::warning},
+        {"driver-unloaded", Tone::plain}, {"driver-loaded", Tone::plain},
+        {"card-down", Tone::warning},     {"card-up", Tone::good},
+        {"card-reloaded", Tone::plain},   {"card-reset", Tone::bad},
     };
     const auto& [name, tone] = kKinds[static_cast<int>(kind)];
     return Value(name).toned(tone);
@@ -224,7 +224,9 @@ Record event_report(const TableEvent& event, const EventContext& context, const 
     if (!event.is_about_a_join()) {
         return record;
     }
-    record.add_json("port", port).add_json("scope", event.of_table ? "table" : "group");
+    const bool is_foreign = event.kind == TableEvent::Kind::foreign_address;
+    record.add_json("port", port)
+        .add_json("scope", is_foreign ? Value::null() : Value(event.of_table ? "table" : "group"));
     if (!event.group) {
         record.add_json("gid", Value::null());
         return event.index
@@ -236,11 +238,12 @@ Record event_report(const TableEvent& event, const EventContext& context, const 
     const auto fill =
         Value(event.used)
             .shown_as(fmt::format("{}/{}", Value(event.used).text(), Value(event.capacity).text()));
-    record.add("used", table_mark ? "table" : "", fill).add_json("capacity", event.capacity);
+    record.add("used", table_mark ? "table" : "", is_foreign ? Value::absent() : fill)
+        .add_json("capacity", event.capacity);
     add_group_name(record, "", *event.group, namer);
     const bool owner_known = context.owner != QpOwner{};
-    // The other two causes are the events' own names.
-    const bool cause_adds = event.cause > Cause::corrupt;
+    // The other causes are the events' own names.
+    const bool cause_adds = event.cause > Cause::corrupt && !is_foreign;
     const std::string cause(event.cause ? to_string(*event.cause) : "");
     add_owner(record.add("qpn", "QP", event.qpn), context.owner);
     record.add_text("", owner_known ? context.owner.text() : "")

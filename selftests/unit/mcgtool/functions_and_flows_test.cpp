@@ -2,6 +2,7 @@
 #include <random>
 
 #include "mcg/group_list.hpp"
+#include "mcgtool/monitor.hpp"
 #include "mcgtool/output/group_record.hpp"
 #include "mcgtool/plan.hpp"
 #include "mcgtool/show/show.hpp"
@@ -29,6 +30,38 @@ FlowMatch feed_rule() {
                      match_field(MLX4_MCG_M_VLAN, {0, 10}, {0x0f, 0xff}) +
                      match_flag(MLX4_MCG_M_IPV4) + match_field(MLX4_MCG_M_DST_IP, {239, 1, 2, 3}) +
                      match_flag(MLX4_MCG_M_UDP) + match_field(MLX4_MCG_M_DST_PORT, {0x13, 0x88}));
+}
+
+TEST(AForeignAddress, IsNamedByShowGroupsMonitorAndTheMetrics) {
+    Card card{.device = {"mlx4_0", "0000:01:00.0", "mlx4_core"}, .driver = Driver::ours};
+    const std::string summary =
+        attribute(MLX4_MCG_A_HEADS, 128) + attribute(MLX4_MCG_A_VF_ISOLATION, 1) +
+        attribute(MLX4_MCG_A_SPILL, 0) +
+        attribute(MLX4_MCG_A_REFUSED_FOREIGN_ADDRESS, raw_bytes(std::uint64_t{3}));
+    parse_summary(Attributes(summary), card);
+    const Record report = card_report(card, std::nullopt, GroupNamer());
+    EXPECT_HAS(to_text(report), "3 by a foreign address");
+    EXPECT_HAS(to_json(report), R"("mcg_spill":false,"mcg_vf_isolation":true)");
+    EXPECT_HAS(to_prometheus({card}), "cause=\"foreign_address\"} 3");
+
+    const std::string join = attribute(MLX4_MCG_A_GID, std::string(16, '\2')) +
+                             attribute(MLX4_MCG_A_DEVICE, std::string("0000:01:00.0") + '\0') +
+                             attribute(MLX4_MCG_A_STATE, MLX4_MCG_STATE_DEAF) +
+                             attribute(MLX4_MCG_A_CAUSE, MLX4_MCG_CAUSE_FOREIGN_ADDRESS);
+    const GroupEntry deaf = parse_group(Attributes(join)).value_or(GroupEntry{});
+    EXPECT_HAS(to_text(group_row({}, deaf, GroupNamer(), false)), "deaf: foreign-address");
+
+    const std::string message = raw_bytes(std::uint32_t{MLX4_MCG_CMD_FOREIGN_ADDRESS}) + join;
+    const TableEvent event = parse_event({0, message}).value_or(TableEvent{});
+    EXPECT_HAS(to_json(event_report(event, {}, GroupNamer())), R"("event":"foreign-address")");
+    EXPECT_LACKS(to_text_line(event_report(event, {}, GroupNamer())), "unknown/");
+}
+
+TEST(TheLastRefusals, ShowALossBehindAnyNumberOfSpills) {
+    Card card;
+    card.last_refusals.assign(16, {.cause = Cause::table_full, .state = GroupState::spilled});
+    card.last_refusals.push_back({.cause = Cause::group_full, .asker = {4711, "feed"}});
+    EXPECT_HAS(to_text(card_report(card, std::nullopt, GroupNamer())), "feed[4711]");
 }
 
 TEST(FlowRules, ReadAsAPersonWritesThem) {

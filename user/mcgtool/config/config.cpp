@@ -182,7 +182,8 @@ cli::Command config_set_command() {
     command
         .list("NAME=VALUE", options.words,
               "log_mcg_size=8..11, log_num_mcg=8..17, mcg_cache=0|1, mcg_full_filter=0|1, "
-              "mcg_vf_groups=N, mcg_vf_qps=N, or the stock log_num_mgm_entry_size.")
+              "mcg_spill=0|1, mcg_vf_isolation=0|1, mcg_vf_groups=N, mcg_vf_qps=N, or the stock "
+              "log_num_mgm_entry_size.")
         .required()
         .offers(starts);
     add_change_options(command, options);

@@ -186,7 +186,8 @@ std::vector<std::string> change_notes(const ConfigChange& change, const DriverCo
     }
     if (loaded_driver(root) == Driver::stock && !change.card &&
         (sets(kEntriesParameter) || sets(kCacheParameter) || sets(kFullFilterParameter) ||
-         sets(kVfGroupsParameter) || sets(kVfQpsParameter))) {
+         sets(kSpillParameter) || sets(kVfIsolationParameter) || sets(kVfGroupsParameter) ||
+         sets(kVfQpsParameter))) {
         notes.emplace_back(
             "The stock driver is loaded. log_num_mcg and the mcg_ settings need mlx4-mcg's.");
     }

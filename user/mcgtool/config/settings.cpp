@@ -28,8 +28,9 @@ const Parameter& managed_parameter(const std::string& name) {
 }  // namespace
 
 std::vector<std::string> managed_parameters() {
-    return {kSizeParameter,     kEntriesParameter, kCacheParameter,    kFullFilterParameter,
-            kVfGroupsParameter, kVfQpsParameter,   kStockSizeParameter};
+    return {kSizeParameter,       kEntriesParameter, kCacheParameter,
+            kFullFilterParameter, kSpillParameter,   kVfIsolationParameter,
+            kVfGroupsParameter,   kVfQpsParameter,   kStockSizeParameter};
 }
 
 std::vector<KernelArgument> parse_settings(const std::vector<std::string>& words) {

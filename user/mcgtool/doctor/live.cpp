@@ -261,7 +261,8 @@ Finding stock_driver_loaded(const HostFacts& host) {
         finding.evidence.push_back({host.installed->path, 0, "version " + host.installed->version});
     }
     for (const char* name : {kSizeParameter, kEntriesParameter, kPerCardParameter, kCacheParameter,
-                             kFullFilterParameter, kVfGroupsParameter, kVfQpsParameter}) {
+                             kFullFilterParameter, kSpillParameter, kVfIsolationParameter,
+                             kVfGroupsParameter, kVfQpsParameter}) {
         const Assignment* ignored = last_assignment(host.config.assignments, name);
         if (ignored != nullptr && (ignored->argument.name != kSizeParameter ||
                                    !stock_has_same_size(host.config.assignments))) {

@@ -121,12 +121,16 @@ Record group_row(const GroupList& list, const GroupEntry& group, const GroupName
     row.add("port", "PORT", group.key.port ? Value(group.key.port) : Value::null("-"))
         .add_json("index", group.index)
         .add_json("state", group.state ? Value(to_string(*group.state)) : Value::null())
+        .add_json("cause", group.cause ? Value(to_string(*group.cause)) : Value::null())
         .add_json("capacity", list.capacity);
     if (group.state > GroupState::in_table) {
+        const bool is_deaf = group.state == GroupState::deaf;
+        std::string state(to_string(*group.state));
+        if (is_deaf && group.cause) {
+            state += fmt::format(": {}", to_string(*group.cause));
+        }
         row.add("member_count", "QPS", group.member_count)
-            .add("fill", "FILL",
-                 Value::null(std::string(to_string(*group.state)))
-                     .toned(group.state == GroupState::deaf ? Tone::bad : Tone::warning));
+            .add("fill", "FILL", Value::null(state).toned(is_deaf ? Tone::bad : Tone::warning));
     } else if (group.member_count && list.capacity) {
         row.add("member_count", "QPS",
                 Value(group.member_count)

@@ -92,9 +92,9 @@ Value gauge(std::uint64_t used, std::uint64_t total, const std::string& unit) {
 }
 
 void add_refusal_counts(Record& record, const Card& card) {
-    constexpr const char* kWords[] = {"a full group",      "a full table",  "the firmware",
-                                      "a corrupt entry",   "mcg_vf_groups", "mcg_vf_qps",
-                                      "the host's reserve"};
+    constexpr const char* kWords[] = {"a full group",       "a full table",     "the firmware",
+                                      "a corrupt entry",    "mcg_vf_groups",    "mcg_vf_qps",
+                                      "the host's reserve", "a foreign address"};
     Record counts;
     std::vector<std::string> seen;
     for (const auto& [cause, number] : card.refusal_counts()) {
@@ -226,14 +226,16 @@ Record refusal_row(const Refusal& refusal, const GroupNamer& namer) {
         .add_json("state", refusal.state ? Value(to_string(*refusal.state)) : Value::null());
 }
 
-// The text has only the last few.
+// The text has only the last few, among which a spill never takes the place of a loss.
 void add_last_refusals(Record& record, const Card& card, const GroupNamer& namer) {
     constexpr std::size_t kInText = 3;
-    std::vector<Record> rows = transformed(
-        card.last_refusals, [&namer](const Refusal& each) { return refusal_row(each, namer); });
-    record.add_json("last_refusals", Value::table(rows));
-    rows.resize(std::min(rows.size(), kInText));
-    record.add_text("", Value::table(rows));
+    const auto row = [&namer](const Refusal& each) { return refusal_row(each, namer); };
+    std::vector<Refusal> shown = card.last_refusals;
+    std::ranges::stable_partition(
+        shown, [](const Refusal& each) { return each.state != GroupState::spilled; });
+    shown.resize(std::min(shown.size(), kInText));
+    record.add_json("last_refusals", Value::table(transformed(card.last_refusals, row)))
+        .add_text("", Value::table(transformed(shown, row)));
 }
 
 }  // namespace
@@ -264,7 +266,15 @@ Record card_report(const Card& card, const std::optional<GroupList>& fullest,
              device.is_mlx4() ? Value(card.steering_mode) : Value::absent());
     add_settings(record, card);
     add_limits(record, card);
-    record.add("vf_limits", "", vf_limits_value(card.vf_limits));
+    // Both are on by default, and only a departure from that is worth a line.
+    const auto if_off = [](std::optional<bool> on) {
+        return on == false ? Value("off").toned(Tone::warning) : Value::absent();
+    };
+    record.add_json("mcg_spill", card.spills)
+        .add_text("spilling", if_off(card.spills))
+        .add_json("mcg_vf_isolation", card.isolates_vfs)
+        .add_text("VF isolation", if_off(card.isolates_vfs))
+        .add("vf_limits", "", vf_limits_value(card.vf_limits));
     const auto row = [&](const GroupEntry& group) {
         return group_row(*fullest, group, namer, false);
     };
