@@ -29,4 +29,13 @@ each_metric_is_one_that_show_prints() {
 	[ -n "$name" ]
 }
 
-run_cases the_rules_are_well_formed each_fires_when_it_should each_metric_is_one_that_show_prints
+each_id_is_one_of_the_catalogue() {
+	local id
+	for id in $(grep -oP '\bid[=!]~?"\K[^"]+' $rules | tr '|' ' '); do
+		grep -qF "\"$id\"" user/diagnose/catalogue/*.inc || fail "there is no finding $id"
+	done
+	[ -n "$id" ]
+}
+
+run_cases the_rules_are_well_formed each_fires_when_it_should each_metric_is_one_that_show_prints \
+	each_id_is_one_of_the_catalogue

@@ -6,8 +6,9 @@ tests:
   - name: a card that stays down pages, and one that reloads does not
     interval: 1m
     input_series:
-      - {series: 'mlx4_mcg_up{pci="dead"}', values: 1 0x9}
-      - {series: 'mlx4_mcg_up{pci="reloaded"}', values: 1x8 0 0}
+      - {series: 'mlx4_mcg_finding{pci="dead",id="card-down",severity="error"}', values: _ 1x9}
+      - {series: 'mlx4_mcg_finding{pci="dead",id="card-reset",severity="error"}', values: _ 1x9}
+      - {series: 'mlx4_mcg_finding{pci="reloaded",id="card-down",severity="error"}', values: _x9 1 1}
     promql_expr_test:
       - expr: &firing count by (alertname, severity, pci) (ALERTS{alertstate="firing"})
         eval_time: 10m
@@ -30,38 +31,35 @@ tests:
   - name: a deaf group pages, and a spilled one does not
     interval: 1m
     input_series:
-      - {series: 'mlx4_mcg_deaf_joins{pci="deaf"}', values: 0 1x4}
-      - {series: 'mlx4_mcg_deaf_joins{pci="spilled"}', values: 0x5}
-      - {series: 'mlx4_mcg_spilled_joins{pci="spilled"}', values: 155x5}
+      - {series: 'mlx4_mcg_finding{pci="deaf",id="deaf-group",severity="error"}', values: _ 1x4}
+      - {series: 'mlx4_mcg_finding{pci="spilled",id="spilled-group",severity="warning"}', values: 1x5}
     promql_expr_test:
       - expr: *firing
         eval_time: 5m
         exp_samples:
           - {labels: '{alertname="Mlx4GroupDeaf",severity="critical",pci="deaf"}', value: 1}
 
-  - name: a refusal pages for ten minutes, also if a self-test then pushes it out of the driver's list
+  - name: a refusal pages at once, and any other finding by its severity once it has lasted
     interval: 1m
     input_series:
-      - {series: 'mlx4_mcg_last_refusal_timestamp_seconds{pci="new",cause="group_full"}', values: _x5 290 stale}
-      - {series: 'mlx4_mcg_last_refusal_timestamp_seconds{pci="old",cause="group_full"}', values: 0x11}
-      - {series: 'mlx4_mcg_last_refusal_timestamp_seconds{pci="quota",cause="vf_groups"}', values: 0+60x11}
+      - {series: 'mlx4_mcg_finding{pci="new",id="group-full",severity="error"}', values: _x11 1}
+      - {series: 'mlx4_mcg_finding{pci="old",id="group-full",severity="warning"}', values: 1x11}
+      - {series: 'mlx4_mcg_finding{pci="down",id="no-link",severity="error"}', values: 1x11}
+      - {series: 'mlx4_mcg_finding{pci="blip",id="no-link",severity="error"}', values: _x10 1 1}
+      - {series: 'mlx4_mcg_finding{pci="fine",id="self-test",severity="info"}', values: 1x11}
     promql_expr_test:
       - expr: *firing
         eval_time: 11m
         exp_samples:
           - {labels: '{alertname="Mlx4JoinRefused",severity="critical",pci="new"}', value: 1}
+          - {labels: '{alertname="Mlx4Warning",severity="warning",pci="old"}', value: 1}
+          - {labels: '{alertname="Mlx4Error",severity="critical",pci="down"}', value: 1}
 
-  - name: a fill that lasts is a warning from nine tenths on
+  - name: a fill that lasts is a warning, and so is a spill
     interval: 1m
     input_series:
-      - {series: 'mlx4_mcg_fullest_group_qps{pci="full"}', values: 108x20}
-      - {series: 'mlx4_mcg_qps_per_group{pci="full"}', values: 120x20}
-      - {series: 'mlx4_mcg_overflow_entries_used{pci="full"}', values: 116x20}
-      - {series: 'mlx4_mcg_overflow_entries{pci="full"}', values: 128x20}
-      - {series: 'mlx4_mcg_fullest_group_qps{pci="roomy"}', values: 107x20}
-      - {series: 'mlx4_mcg_qps_per_group{pci="roomy"}', values: 120x20}
-      - {series: 'mlx4_mcg_overflow_entries_used{pci="roomy"}', values: 115x20}
-      - {series: 'mlx4_mcg_overflow_entries{pci="roomy"}', values: 128x20}
+      - {series: 'mlx4_mcg_finding{pci="full",id="nearly-full",severity="warning",subject="group"}', values: 1x20}
+      - {series: 'mlx4_mcg_finding{pci="full",id="spilled-group",severity="warning"}', values: 1x20}
     promql_expr_test:
       - expr: *firing
         eval_time: 20m
@@ -72,11 +70,9 @@ tests:
   - name: ten minutes of self-test raise nothing
     interval: 1m
     input_series:
-      - {series: 'mlx4_mcg_fullest_group_qps{pci="a"}', values: 1 56x9 1x9}
-      - {series: 'mlx4_mcg_qps_per_group{pci="a"}', values: 56x20}
-      - {series: 'mlx4_mcg_overflow_entries_used{pci="a"}', values: 0 128x9 0x9}
-      - {series: 'mlx4_mcg_overflow_entries{pci="a"}', values: 128x20}
-      - {series: 'mlx4_mcg_refusals_total{pci="a",cause="group_full"}', values: 0+500x10 5000x9}
+      - {series: 'mlx4_mcg_finding{pci="a",id="nearly-full",severity="warning",subject="group"}', values: _ 1x9 stale}
+      - {series: 'mlx4_mcg_finding{pci="a",id="nearly-full",severity="warning",subject="table"}', values: _ 1x9 stale}
+      - {series: 'mlx4_mcg_finding{pci="a",id="self-test",severity="info"}', values: 1x20}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[20m])', eval_time: 20m, exp_samples: []}
 

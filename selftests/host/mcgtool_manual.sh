@@ -45,11 +45,13 @@ every_option_is_in_a_man_page() {
 }
 
 every_finding_is_in_the_manual() {
-	local id
-	for id in $(grep -rzohP '"\K[a-z-]+(?=",\s+[^";]*Severity::)' user/mcgtool/doctor | tr '\0' ' '); do
-		grep -qF "\`\`$id\`\`" Documentation/troubleshooting.rst || fail "troubleshooting.rst lacks $id"
+	local part
+	for part in user/diagnose/catalogue/*.inc; do
+		part=$(basename "$part" .inc)
+		[ "$part" = all ] || grep -qx ".. findings:: $part" Documentation/troubleshooting.rst ||
+			fail "troubleshooting.rst lacks the table $part"
 	done
-	[ -n "$id" ]
+	[ -n "$part" ]
 }
 
 every_sysfs_file_and_parameter_has_an_abi_entry() {

@@ -44,3 +44,41 @@ expect_said() {
 mcgtool_as_nobody() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/3 "$@" 3<"$(command -v mcgtool)"
 }
+
+# run_printed_fix: the first command that the last doctor's fix quotes.
+run_printed_fix() {
+	[[ $(tr -s ' \n' ' ' <<<"$out") =~ \ fix\ [^\']*\'([^\']+)\' ]] || fail "no command in:"$'\n'"$out"
+	sh -c "${BASH_REMATCH[1]}" >/dev/null
+}
+
+# promtool is slow to start in a guest, so the_alerts_agree judges all of a script's metrics at once.
+keep_scrapes() {
+	scrapes=$scratch/scrapes
+}
+
+# expect_verdict "SEVERITY ID": doctor's only problem, or "" for none. Leaves doctor's words in $out.
+expect_verdict() {
+	local state=0 alerts=
+	case $1 in
+	warning*) state=1 alerts="{labels: '{severity=\"warning\",id=\"${1#* }\"}', value: 1}" ;;
+	error*) state=2 alerts="{labels: '{severity=\"critical\",id=\"${1#* }\"}', value: 1}" ;;
+	esac
+	run mcgtool show --nagios
+	expect_contains "$out" "${1#* }"
+	expect_status $state
+	run mcgtool show --prometheus
+	cat >>"$scrapes" <<-EOF
+		- {interval: 1m, input_series: [$(sed -nE "s/^(mlx4_mcg_.*) (.*)/{series: '\1', values: \2x6},/p" <<<"$out" | tr -d '\n')],
+		   promql_expr_test: [{expr: 'group by (severity, id) (ALERTS{alertstate="firing"})', eval_time: 6m, exp_samples: [$alerts]}]}
+	EOF
+	expect_findings $((state != 0)) "${1#* }"
+	expect_contains "$out" "${1/ /: }"
+}
+
+the_alerts_agree() {
+	local build
+	need_guest
+	build=$(dirname "$(command -v mcgtool)")
+	printf 'rule_files: [%s]\ntests:\n%s\n' "$build/../user/monitoring/alerts.yml" "$(<"$scrapes")" >"$scratch/test.yml"
+	"$build/cache/promtool" test rules "$scratch/test.yml"
+}

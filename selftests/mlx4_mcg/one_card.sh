@@ -84,12 +84,12 @@ a_devlink_value_that_will_not_last() {
 	expect_findings 0 ""
 
 	# A member with no process or interface in sight, as in another namespace.
-	drive attach ib 1 1 1 100 1
+	drive attach ib
 	run mcgtool config unset "${dev[0]}"
 	run_printed_commands
 	expect_status 2
 	expect_said "unseen whoever is in its 1 group"
-	drive detach ib 1 1 1 100 1
+	drive detach ib
 	run mcgtool apply
 	expect_status 0
 	expect_shape 1024 8192

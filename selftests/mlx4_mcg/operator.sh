@@ -8,8 +8,8 @@
 
 show_and_groups() {
 	have_driver log_mcg_size=8 log_num_mcg=8
-	drive attach ib 1 1 1 100 3
-	defer drive detach ib 1 1 1 100 3
+	drive attach ib qps=3
+	defer drive detach ib qps=3
 	hold 239.0.0.2 28
 
 	run mcgtool -j show --warn-at 51 --top 2
@@ -41,10 +41,10 @@ a_full_table_overruns_the_monitor() {
 	start_monitor
 	kill -STOP "$monitor"
 	defer kill -CONT "$monitor"
-	drive attach ib 1 1 600 100 1
+	drive attach ib groups=600
 	kill -CONT "$monitor"
 	expect_event overrun
-	refused=$((600 - ${result% *}))
+	refused=$((600 - succeeded))
 	expect_eq "events printed and lost" "$(($(grep -c table-full "$scratch/events") + ${event##*:}))" $refused
 	expect_findings 1 table-full
 }

@@ -28,11 +28,11 @@ a_deaf_group() {
 		'[["in-table",56,"mlx4_en"],["deaf",1,"mlx4_en"]]'
 	run mcgtool show "pci/${pci[0]}" --warn-at 100
 	expect_status 1
-	expect_contains "$out" "0 are spilled and 1 are deaf"
+	expect_said "deaf-group on ${pci[0]} (group)"
 	expect_metric deaf_joins 1
 	run mcgtool doctor
 	expect_contains "$out" "error: deaf-group"
-	expect_contains "$(tr -s ' \n' ' ' <<<"$out")" "group 01:00:5e:01:00:00 (*.1.0.0) on port 1"
+	expect_said "group 01:00:5e:01:00:00 (*.1.0.0) on port 1"
 	stop "$server"
 	wait_for shows .occupancy.deaf 0
 }
@@ -51,7 +51,9 @@ spilled_groups() {
 	wait_for shows '[.occupancy.spilled, .ethernet_ports[0].filter_bypassed]' "[$spilled,true]"
 	run mcgtool groups "pci/${pci[0]}" --group "$address"
 	expect_contains "$out" "1 group, 1 spilled"
-	expect_findings 1 "table-full spilled-group"
+	run mcgtool show --nagios
+	expect_status 1
+	expect_findings 1 spilled-group
 	expect_contains "$out" log_num_mcg=13
 	stop "$server"
 	wait_for shows .occupancy.spilled 0

@@ -39,7 +39,7 @@ from_a_full_group_to_a_fixed_host() {
 	expect_findings 0 ""
 
 	expect_event card-reloaded
-	drive attach ib 1 1 1 100 108
+	drive attach ib qps=108
 	wait_for holds_text "$scratch/events" '"used":108,"capacity":120'
 	kill -TERM "$monitor"
 	wait "$monitor"
@@ -56,9 +56,11 @@ the_setting_survives_a_fall_back_to_stock() {
 
 	expect_tool 0 attach "${dev[0]}"
 	expect_findings 0 ""
+	run mcgtool show --warn-at 50
+	expect_status 4
 
 	start_monitor
-	expect_drive "56 -12" attach ib 1 1 1 100 57
+	expect_drive attach ib qps=57 succeeded=56 error=ENOMEM
 	expect_event group-full "\"pci\":\"${pci[0]}\"" '"gid":null'
 	expect_findings 1 group-full
 
@@ -66,7 +68,7 @@ the_setting_survives_a_fall_back_to_stock() {
 	expect_status 0
 	expect_contains "${out//$'\n'/ }" "The stock driver does not show its table."
 	run mcgtool show --warn-at 50
-	expect_status 4
+	expect_status 1
 }
 
 run_cases from_a_full_group_to_a_fixed_host the_setting_survives_a_fall_back_to_stock

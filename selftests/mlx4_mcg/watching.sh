@@ -40,7 +40,7 @@ the_life_of_a_card() {
 	expect_up 0
 	run mcgtool show --warn-at 100
 	expect_status 1
-	expect_said "pci/${pci[0]} is down."
+	expect_said "card-down on ${pci[0]}"
 
 	mcgtool report --output "$scratch/report"
 	expect_contains "$(<"$scratch/report")" "${pci[0]}: device is going to be reset"
@@ -49,7 +49,7 @@ the_life_of_a_card() {
 	echo "${pci[0]}" >/sys/bus/pci/drivers/mlx4_core/unbind
 	run mcgtool show --nagios
 	expect_status 2
-	expect_contains "$out" "MCG CRITICAL - pci/${pci[0]} has no driver. | ${pci[0]}_up=0;"
+	expect_contains "$out" "driver-not-loaded on ${pci[0]}: No driver runs this card. | ${pci[0]}_up=0;"
 }
 
 another_namespace_is_told_that_it_cannot_see() {
@@ -66,12 +66,12 @@ a_busy_card() {
 	local before
 	need_emulator
 	have_driver log_mcg_size=8
-	drive attach ib 1 1 250 100 1
-	defer drive detach ib 1 1 250 100 1
+	drive attach ib groups=250
+	defer drive detach ib groups=250
 	hold 239.1.2.3 28
 	run mcgtool groups --top 3
 	expect_contains "$out" "${dev[0]}: 251 groups (the fullest 3 shown)"
-	run mcgtool show --nagios --warn-at 50
+	run mcgtool show --nagios -w 50
 	expect_status 1
 	expect_contains "$out" "${pci[0]}_group=50%;50;100;0;100"
 

@@ -22,7 +22,10 @@ public:
         UErrorCode status = U_ZERO_ERROR;
         const char* name = ucnv_detectUnicodeSignature(
             head.data(), static_cast<std::int32_t>(head.size()), nullptr, &status);
-        from_.adoptInstead(ucnv_open(name != nullptr ? name : "UTF-8", &status));
+        if (name == nullptr || std::string_view(name) == "UTF-8") {
+            return;
+        }
+        from_.adoptInstead(ucnv_open(name, &status));
         to_.adoptInstead(ucnv_open("UTF-8", &status));
         if (U_FAILURE(status) != 0) {
             throw Error::unavailable("ucnv_open failed: {}. Install ICU's data.",
@@ -32,16 +35,22 @@ public:
 
     // Valid until the next call. It has no zeros, of which a crash leaves a run in a log.
     std::string_view convert(std::string_view bytes) {
-        text_.resize(std::max(text_.size(), 4 * bytes.size() + kSampleBytes));
-        char* out = text_.data();
-        const char* in = bytes.data();
-        UErrorCode status = U_ZERO_ERROR;
-        ucnv_convertEx(to_.getAlias(), from_.getAlias(), &out, out + text_.size(), &in,
-                       in + bytes.size(), pivot_.begin(), &pivot_read_, &pivot_written_,
-                       pivot_.end(), 0, 0, &status);
-        const std::string_view text(text_.data(), out);
-        return {text_.data(),
-                contains(text, {"\0", 1}) ? std::remove(text_.data(), out, '\0') : out};
+        if (from_.isValid() != 0) {
+            text_.resize(4 * bytes.size() + kSampleBytes);
+            char* out = text_.data();
+            const char* in = bytes.data();
+            UErrorCode status = U_ZERO_ERROR;
+            ucnv_convertEx(to_.getAlias(), from_.getAlias(), &out, out + text_.size(), &in,
+                           in + bytes.size(), pivot_.begin(), &pivot_read_, &pivot_written_,
+                           pivot_.end(), 0, 0, &status);
+            text_.resize(out - text_.data());
+        } else if (contains(bytes, {"\0", 1})) {
+            text_ = bytes;
+        } else {
+            return bytes;
+        }
+        std::erase(text_, '\0');
+        return text_;
     }
 
 private:

@@ -14,14 +14,9 @@ inline constexpr std::size_t kLongestLine = 1 << 20;
 using ByteSource = std::function<std::string_view()>;
 using LineSink = std::function<void(std::string_view line, std::uint64_t number)>;
 
-// Turns bytes into lines of UTF-8, in constant memory. ICU reads the encoding that a byte-order
-// mark names, or else UTF-8. A line ends with LF, CRLF or CR. Binary input and a line beyond the
-// limit throw bad_input.
+// Turns bytes into lines, in constant memory. ICU reads the encoding that a byte-order mark names,
+// and any other input is left as it is. A line ends with LF, CRLF or CR. Binary input and a line
+// beyond the limit throw bad_input.
 void read_lines(const std::string& name, const ByteSource& next, const LineSink& sink);
-
-// As read_lines(), but each line is given as its reader saw it: without what terminals, editors,
-// mail, HTML and syslog add, and with the lines inside a quoted string taken out. These keep the
-// number of the line that held them.
-void read_pasted_lines(const std::string& name, const ByteSource& next, const LineSink& sink);
 
 }  // namespace mcg

@@ -2,6 +2,7 @@
 #include "base/regex.hpp"
 
 #include <re2/re2.h>
+#include <re2/set.h>
 
 #include <array>
 #include <stdexcept>
@@ -67,6 +68,29 @@ std::string Regex::replace(std::string_view text,
 std::string Regex::replace(std::string text, const char* replacement) const {
     RE2::GlobalReplace(&text, *compiled_, replacement);
     return text;
+}
+
+struct RegexSet::Compiled {
+    RE2::Set set{RE2::Options(RE2::Latin1), RE2::UNANCHORED};
+};
+
+RegexSet::RegexSet(const std::vector<std::string>& patterns) {
+    const auto compiled = std::make_shared<Compiled>();
+    for (const std::string& pattern : patterns) {
+        if (compiled->set.Add(pattern, nullptr) < 0) {
+            throw std::logic_error("bad pattern " + pattern);
+        }
+    }
+    if (!compiled->set.Compile()) {
+        throw std::logic_error("too many patterns");
+    }
+    compiled_ = compiled;
+}
+
+std::vector<int> RegexSet::matching(std::string_view text) const {
+    std::vector<int> places;
+    compiled_->set.Match(piece_of(text), &places);
+    return places;
 }
 
 }  // namespace mcg

@@ -36,4 +36,17 @@ private:
     std::shared_ptr<const re2::RE2> compiled_;
 };
 
+// Tells in one pass which of many patterns occur in a text.
+class RegexSet {
+public:
+    explicit RegexSet(const std::vector<std::string>& patterns);
+
+    // Their places in the list, in no order.
+    std::vector<int> matching(std::string_view text) const;
+
+private:
+    struct Compiled;
+    std::shared_ptr<const Compiled> compiled_;
+};
+
 }  // namespace mcg

@@ -85,22 +85,26 @@ AddressesByIndex interface_addresses() {
 
 }  // namespace
 
-CardUsers find_card_users(const HostDevice& card, const Sysfs& sysfs) {
-    const std::string function = "/sys/bus/pci/devices/" + card.pci_address;
-    CardUsers users{processes_using(function, sysfs)};
-    AddressesByIndex addresses;
-    if (sysfs.is_host()) {
-        addresses = interface_addresses();
-        for (const std::string& module : modules_using(card)) {
-            users.programs.push_back({.kernel = module});
-        }
-    }
+std::vector<CardUsers::Interface> interfaces_in_use(const HostDevice& card, const Sysfs& sysfs) {
+    std::vector<CardUsers::Interface> interfaces;
+    AddressesByIndex addresses = sysfs.is_host() ? interface_addresses() : AddressesByIndex();
     for (const std::string& name : interfaces_on(card, sysfs)) {
         const std::string directory = "/sys/class/net/" + name;
         const auto& own = addresses[sysfs.number(directory + "/ifindex").value_or(0)];
         const int flags = kernel_integer(sysfs.text(directory + "/flags").value_or("")).value_or(0);
         if ((flags & IFF_UP) != 0 || !own.empty()) {
-            users.interfaces.push_back({name, own});
+            interfaces.push_back({name, own});
+        }
+    }
+    return interfaces;
+}
+
+CardUsers find_card_users(const HostDevice& card, const Sysfs& sysfs) {
+    const std::string function = "/sys/bus/pci/devices/" + card.pci_address;
+    CardUsers users{processes_using(function, sysfs), interfaces_in_use(card, sysfs)};
+    if (sysfs.is_host()) {
+        for (const std::string& module : modules_using(card)) {
+            users.programs.push_back({.kernel = module});
         }
     }
     for (unsigned number = 0;; ++number) {

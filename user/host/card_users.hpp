@@ -30,7 +30,8 @@ struct CardUsers {
     }
 };
 
-// An interface counts if it is up or has an address. Under another root, only files are read.
+// Those that are up or have an address. Under another root, both read only files.
+std::vector<CardUsers::Interface> interfaces_in_use(const HostDevice& card, const Sysfs& sysfs);
 CardUsers find_card_users(const HostDevice& card, const Sysfs& sysfs = {});
 
 }  // namespace mcg

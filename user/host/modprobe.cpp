@@ -152,9 +152,10 @@ ModuleConfig read_module_config(const std::string& module, const Sysfs& root,
     return config;
 }
 
-std::optional<InstalledModule> installed_module(const std::string& module, const Sysfs& root) {
-    const auto context =
-        kmod_context(nullptr, root.path("/lib/modules/" + kernel_release(root)).c_str());
+std::optional<InstalledModule> installed_module(const std::string& module, const Sysfs& root,
+                                                const std::optional<std::string>& release) {
+    const auto context = kmod_context(
+        nullptr, root.path("/lib/modules/" + release.value_or(kernel_release(root))).c_str());
     kmod_module* unowned = nullptr;
     if (kmod_module_new_from_name(context.get(), module.c_str(), &unowned) < 0) {
         return std::nullopt;

@@ -18,6 +18,7 @@ struct Assignment {
     KernelArgument argument;
     std::string source;      // a path, or kCommandLineSource
     std::uint64_t line = 0;  // 0 if unknown
+    std::string quote;       // that line exactly as it was given, if known
 };
 
 // The last assignment of a name is the one that counts.
@@ -46,8 +47,9 @@ struct InstalledModule {
     std::string version;
 };
 
-// The file that modprobe would load into the running kernel.
-std::optional<InstalledModule> installed_module(const std::string& module, const Sysfs& root);
+// The file that modprobe would load into that kernel, or else into the running one.
+std::optional<InstalledModule> installed_module(const std::string& module, const Sysfs& root,
+                                                const std::optional<std::string>& release = {});
 
 // As uname -r.
 std::string kernel_release(const Sysfs& root);

@@ -59,6 +59,10 @@ std::optional<std::uint64_t> Card::guaranteed_groups() const {
     return mlx4_mcg_guaranteed_groups(static_cast<unsigned>(*num_entries));
 }
 
+std::optional<std::uint64_t> Card::room_for_addresses() const {
+    return advertised_groups && is_pro && is_dmfs() ? *advertised_groups / 2 : advertised_groups;
+}
+
 std::optional<unsigned> Card::requested_size() const {
     if (asked_log_size || !stock_parameter || unanswered) {
         return asked_log_size;

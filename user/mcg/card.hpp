@@ -116,6 +116,8 @@ struct Card {
     bool virtual_function = false;
     bool up = true;           // not if it has no driver, or one that could not restart it
     bool unanswered = false;  // our driver runs it, but its netlink family is out of reach
+    std::optional<std::uint64_t> resets;       // since its probe
+    bool is_pro = false;                       // a ConnectX-3 Pro
     std::optional<std::string> steering_mode;  // "A0", "B0" or "DMFS"
 
     // The table in force
@@ -155,6 +157,9 @@ struct Card {
     std::optional<unsigned> log_size() const;
     std::optional<unsigned> log_num() const;
     std::optional<std::uint64_t> guaranteed_groups() const;
+    // How many multicast addresses fit, as far as the card says. A ConnectX-3 Pro in DMFS gives
+    // each a second rule, for VXLAN.
+    std::optional<std::uint64_t> room_for_addresses() const;
     // The size that either parameter names, whatever came of it.
     std::optional<unsigned> requested_size() const;
 

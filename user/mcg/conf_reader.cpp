@@ -7,8 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/line_reader.hpp"
-#include "base/phrase_scanner.hpp"
+#include "base/regex.hpp"
 #include "base/strings.hpp"
 #include "mcg/parameters.hpp"
 
@@ -66,12 +65,31 @@ std::optional<Assignment> ConfText::misread(const std::vector<Assignment>& real)
     return stray ? stray : first_missing(real, assignments);
 }
 
-void ConfReader::add_line(std::string_view line, std::uint64_t number) {
+std::vector<Assignment> ConfText::quoted(std::vector<Assignment> real) const {
+    auto next = assignments.begin();
+    for (Assignment& each : real) {
+        auto same = std::find_if(next, assignments.end(), [&each](const Assignment& apparent) {
+            return contains(each.argument.name, apparent.argument.name);
+        });
+        if (same != assignments.end()) {
+            next = same + 1;
+        } else if (next != assignments.begin()) {
+            same = next - 1;
+        } else {
+            continue;
+        }
+        each.line = same->line;
+        each.quote = same->quote;
+    }
+    return real;
+}
+
+bool ConfReader::add_line(const PastedLine& line) {
     // A mere indent may be the file's own, and then it separates two words.
     static const Regex margin(R"(^(?:\s*(?:[>|]|[^=]*:|\[.*?\])| +\d+\t)+ ?)");
     static const Regex reads_as_options(
         R"(^\s*[a-z\d_,=-]+(?:\s+[\w-]+=(?:"[^"]*"|\S)*)*(?:\s+[a-z\d_-]+)?\s*\\?$)");
-    const std::string text = is_open_ ? margin.replace(std::string(line), "") : "";
+    const std::string text = is_open_ ? margin.replace(std::string(line.plain), "") : "";
     if (is_open_ && last_.ends_with('\\')) {
         last_.replace(last_.size() - 1, 1, text);
     } else if (is_open_ && last_.starts_with("options") && !starts_with_directive(trimmed(text)) &&
@@ -79,19 +97,23 @@ void ConfReader::add_line(std::string_view line, std::uint64_t number) {
         last_ += "\n" + text;
     } else {
         flush();
-        start_line(line, number);
+        start_line(line);
+    }
+    if (is_open_ && raw_lines_.size() < kMostOptions) {
+        raw_lines_.emplace_back(line.number, line.raw);
     }
     if (last_.size() > kLongestLine) {
         throw Error::bad_input("line {} of {} is continued beyond the limit of 1 MiB.", number_,
                                source_);
     }
+    return is_open_;
 }
 
 ConfText ConfReader::finish() {
     flush();
     const std::string lines = conf_lines_ == 1 ? flattened_lines(last_) : "";
     if (!lines.empty()) {
-        found_ = {.command_line = found_.command_line, .has_directive = true};
+        found_ = {.has_directive = true};
         found_.notes.push_back(fmt::format(
             "Line {} of {} was read as a file that has lost its line ends. If the file itself is "
             "one line, modprobe misreads it: give each directive and comment a line of its own.",
@@ -103,7 +125,8 @@ ConfText ConfReader::finish() {
     return std::move(found_);
 }
 
-void ConfReader::start_line(std::string_view line, std::uint64_t number) {
+void ConfReader::start_line(const PastedLine& pasted) {
+    const auto [line, raw, number] = pasted;
     const std::size_t margin = margin_length(line);
     std::string_view text = line.substr(margin);
     const bool directive = starts_with_directive(text);
@@ -118,15 +141,27 @@ void ConfReader::start_line(std::string_view line, std::uint64_t number) {
         is_open_ = true;
         last_ = text;
         number_ = number;
-    } else if (contains(text, "core.")) {
-        read_command_line(text, number);
-    } else if (number < kMostOptions && !found_.stray) {
+        raw_lines_.clear();
+    } else if (number < kMostOptions && !found_.stray && !contains(text, "core.")) {
         static const Regex setting(
             R"((?:^|\s)((?:log.mcg.size|log.num.mcg|mcg.cache|mcg.full.filter|log.num.mgm.entry.size)=\S*))");
         if (const auto found = setting.find(text)) {
-            found_.stray = {split_kernel_arguments(found->at(1)).front(), source_, number};
+            found_.stray = {split_kernel_arguments(found->at(1)).front(), source_, number,
+                            pasted.quote()};
         }
     }
+}
+
+// At the line that has its name, of those that make up the directive.
+Assignment ConfReader::located(KernelArgument argument) const {
+    for (const auto& [number, raw] : raw_lines_) {
+        const std::size_t place = with_underscores(raw).find(argument.name);
+        if (place != raw.npos) {
+            return {std::move(argument), source_, number, PastedLine{raw, raw}.quote(place)};
+        }
+    }
+    const std::string_view first = raw_lines_.front().second;
+    return {std::move(argument), source_, number_, PastedLine{first, first}.quote()};
 }
 
 void ConfReader::flush() {
@@ -141,23 +176,22 @@ void ConfReader::flush() {
 
 void ConfReader::read_directive(std::string_view text) {
     static const Regex blacklist(R"(^blacklist\s+mlx4[-_]core\b)");
-    static const Regex options(wrappable(R"(^options\s+(m~?l~?x~?4~?[-_]~?(?:c~?o~?r~?e|\w+)))"));
-    // An assignment may be broken anywhere. Any other word must be on the directive's own line.
-    static const Regex word(wrappable(
-        R"(^\s+[\w-]+(?:~[a-z_-][\w-]*)*~?=(?:"[^"]*"|[^\s`]|~[\d,x-])*|^[ \t]+[^\s`]+)"));
-    static const Regex wrap(wrappable("~"));
+    static const Regex options(R"(^options\s+(mlx4[-_]\w+))");
+    // An assignment may have been wrapped to the next line. Any other word must be on the same.
+    static const Regex word(R"(^\s+[\w-]+=(?:"[^"]*"|[^\s`])*|^[ \t]+[^\s`]+)");
+
     if (blacklist.occurs_in(text) && found_.blacklists.size() < kMostOptions) {
-        found_.blacklists.push_back({{"blacklist mlx4_core"}, source_, number_});
+        found_.blacklists.push_back(located({"blacklist"}));
     }
     const auto start = options.find(text);
     if (!start) {
         return;
     }
-    const std::string module = with_underscores(wrap.replace(std::string(start->at(1)), ""));
+    const std::string module = with_underscores(start->at(1));
     std::string words;
     std::string_view rest = text.substr(start->front().size());
     while (const auto next = word.find(rest)) {
-        words += " " + wrap.replace(std::string(trimmed(next->front())), "");
+        words.append(" ").append(trimmed(next->front()));
         rest.remove_prefix(next->front().size());
     }
     if (contains(text.substr(0, text.size() - rest.size()), "\n") &&
@@ -171,38 +205,37 @@ void ConfReader::read_directive(std::string_view text) {
         argument.name.resize(std::min<std::size_t>(argument.name.size(), 256));
         argument.value = argument.value ? argument.value->substr(0, 256) : argument.value;
         if (module == kCoreModule) {
-            found_.assignments.push_back({std::move(argument), source_, number_});
-        } else if (contains(argument.name, "mcg") || argument.name == kStockSizeParameter) {
-            found_.misplaced.emplace_back(module,
-                                          Assignment{std::move(argument), source_, number_});
+            found_.assignments.push_back(located(std::move(argument)));
+        } else if (contains(argument.name, "mcg") || argument.name == kStockSizeParameter ||
+                   (module == "mlx4_en" && ethernet_parameter_range(argument.name))) {
+            found_.of_other_modules.emplace_back(module, located(std::move(argument)));
         }
-        if (found_.assignments.size() + found_.misplaced.size() > kMostOptions) {
+        if (found_.assignments.size() + found_.of_other_modules.size() > kMostOptions) {
             throw Error::bad_input("{} has more than the limit of {} options for mlx4_core.",
                                    source_, kMostOptions);
         }
     }
 }
 
-// A log repeats the command line, and may cover several boots: the last one counts. Anything less
-// than a whole command line, such as an item of a list, adds to it.
-void ConfReader::read_command_line(std::string_view line, std::uint64_t number) {
+void read_command_line(const PastedLine& line, const std::string& source,
+                       std::vector<Assignment>& options) {
     constexpr std::size_t kLongestCommandLine = 8192;
     // As in GRUB_CMDLINE_LINUX="..." and in the lists of TOML, YAML and Nix
     static const Regex punctuation(R"(,?(?:["'`\[\]]|\s|$),?)");
     static const Regex whole(R"(ommand line|BOOT_IMAGE|vmlinu|\broot=)");
     const std::string words =
-        punctuation.replace(std::string(line.substr(0, kLongestCommandLine)), " ");
+        punctuation.replace(std::string(line.plain.substr(0, kLongestCommandLine)), " ");
     std::vector<KernelArgument> arguments = arguments_for_module(words, kCoreModule);
     std::erase_if(arguments,
                   [](const auto& each) { return !each.value || contains(each.name, "."); });
-    std::vector<Assignment>& all = found_.command_line;
-    if (!arguments.empty() && whole.occurs_in(line)) {
-        all.clear();
+    if (!arguments.empty() && whole.occurs_in(line.plain)) {
+        options.clear();
     }
-    const auto earlier = transformed(all, &Assignment::argument);
+    const auto earlier = transformed(options, &Assignment::argument);
     for (KernelArgument& argument : arguments) {
-        if (!includes(earlier, argument) && all.size() < kMostOptions) {
-            all.push_back({std::move(argument), source_, number});
+        if (!includes(earlier, argument) && options.size() < kMostOptions) {
+            const std::size_t place = with_underscores(line.plain).find(argument.name);
+            options.push_back({std::move(argument), source, line.number, line.quote(place)});
         }
     }
 }

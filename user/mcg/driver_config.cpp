@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/line_reader.hpp"
+#include "base/plain_text.hpp"
 #include "mcg/card_sizes.hpp"
 #include "mcg/conf_reader.hpp"
 #include "mcg/parameters.hpp"
@@ -24,7 +24,7 @@ ConfText appearance_of(const std::string& path) {
     try {
         read_pasted_lines(
             path, [&unread] { return std::exchange(unread, {}); },
-            std::bind_front(&ConfReader::add_line, &reader));
+            [&reader](const PastedLine& line) { reader.add_line(line); });
         return reader.finish();
     } catch (const Error&) {
         return {};  // what is not text appears to set nothing
@@ -104,8 +104,11 @@ std::vector<std::string> config_caveats(const DriverConfig& config) {
             "set what it appears to, starting at {}. Save it as plain ASCII with LF line ends.",
             apparent.source, apparent.argument.text()));
     }
-    add_for(config.install_command_in,
-            " loads mlx4_core with a command of its own, which may pass other options.");
+    // The package's own line only falls back to the stock driver, and passes the options on.
+    std::vector<std::string> commands = config.install_command_in;
+    std::erase_if(commands,
+                  [](const std::string& file) { return file.ends_with("/0-mlx4-mcg.conf"); });
+    add_for(commands, " loads mlx4_core with a command of its own, which may pass other options.");
     add_for(config.blacklisted_in, " blacklists mlx4_core, so it is not loaded at boot.");
     return caveats;
 }

@@ -5,37 +5,40 @@
 
 #include <fstream>
 
+#include "base/regex.hpp"
 #include "base/strings.hpp"
-#include "host/kernel_arguments.hpp"
 
 namespace mcg {
 
-Speaker speaker_before(std::string_view text) {
-    // An x in an address masks a digit. A module may be named by its file.
-    static const Regex prefix(R"((?:(mlx4[-_](?:core|ib|en))(?:\.ko)?(?:\.xz|\.zst|\.gz)?\)?:?)?)"
-                              R"(([\da-fx]{4}:[\da-fx]{2}:[\da-fx]{2}\.[\da-fx])?:?$)");
-    // A line that was cut before the address names no driver at all.
-    static const Regex other_driver(R"((?:[^\]][\da-fx]{4}:..:..\..:?|(?:mthca|mlx5).{0,8}:)$)");
-    const Regex::Match found = prefix.find(text).value_or(Regex::Match(3));
-    return {with_underscores(found[1]), std::string(found[2]),
-            found[1].empty() && other_driver.occurs_in(text)};
-}
-
-LoggedRefusal refusal_in(const PhraseMatch& match) {
-    const std::string_view phrase = kRefusalPhrases[match.phrase];
-    const bool at_limit = phrase.ends_with("firmware's");
-    const auto number = [&match](std::size_t field) {
-        return field < match.fields.size() ? parse_unsigned(match.fields[field]) : std::nullopt;
+std::optional<LoggedRefusal> refusal_in(std::string_view text) {
+    using LoggedCause = LoggedRefusal::Cause;
+    constexpr std::pair<std::string_view, LoggedCause> kOpenings[] = {
+        {"MGM at index", LoggedCause::group_full},
+        {"No AMGM entries left", LoggedCause::table_full},
+        {"mcg table is full", LoggedCause::dmfs_full},
+        {"Flow match is full", LoggedCause::dmfs_group_full},
+        {"Flow table is full", LoggedCause::dmfs_full},
     };
-    if (phrase.starts_with("MGM")) {
-        return {LoggedRefusal::Cause::group_full, number(2), at_limit};
+    static const Regex capacity(
+        R"(^[^:]*: (?:group \S+ has (\d+) QPs|the table of (\d+) entries|(\d+) of \d+ entries))");
+    for (const auto& [opening, cause] : kOpenings) {
+        if (!text.starts_with(opening)) {
+            continue;
+        }
+        LoggedRefusal refusal{cause};
+        if (const auto found = contains(text, ":") ? capacity.find(text) : std::nullopt) {
+            refusal.names_group = true;
+            refusal.capacity =
+                parse_unsigned(fmt::format("{}{}{}", found->at(1), found->at(2), found->at(3)));
+            refusal.at_firmware_limit =
+                contains(text, "; the firmware") && !contains(text, "firmware sets");
+            refusal.state = contains(text, ", now spilled") ? std::optional(GroupState::spilled)
+                            : contains(text, ", now deaf")  ? std::optional(GroupState::deaf)
+                                                            : std::nullopt;
+        }
+        return refusal;
     }
-    if (phrase.starts_with("Flow match")) {
-        return {LoggedRefusal::Cause::dmfs_group_full, number(1)};
-    }
-    return {phrase.starts_with("No AMGM") ? LoggedRefusal::Cause::table_full
-                                          : LoggedRefusal::Cause::dmfs_full,
-            number(0), at_limit};
+    return std::nullopt;
 }
 
 bool is_test_group(const Gid& gid) {

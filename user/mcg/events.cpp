@@ -62,22 +62,19 @@ std::optional<TableEvent> parse_event(const NetlinkMessage& message) {
 }
 
 std::optional<TableEvent> event_in_stock_log(std::string_view line) {
-    static const Phrases phrases({std::begin(kRefusalPhrases), std::end(kRefusalPhrases)});
-    std::optional<TableEvent> event;
-    phrases.search(line, 0, line.size(), [&event](const PhraseMatch& match) {
-        const Speaker speaker = speaker_before(match.before);
-        const LoggedRefusal refusal = refusal_in(match);
-        // Our module's lines give the capacity, and have events of their own.
-        if (speaker.module != "mlx4_core" || refusal.capacity) {
-            return;
-        }
-        const bool of_table = refusal.cause != LoggedRefusal::Cause::group_full;
-        event = {.kind = of_table ? TableEvent::Kind::table_full : TableEvent::Kind::group_full,
-                 .pci_address = speaker.pci_address,
-                 .of_table = of_table,
-                 .index = of_table ? std::nullopt : parse_unsigned(match.fields[0], 16)};
-    });
-    return event;
+    static const Regex spoken(R"(^\S+ mlx4_core (\S+): ((?:MGM at index (\w+))?.*))");
+    const auto found = spoken.find(line);
+    const auto refusal = found ? refusal_in(found->at(2)) : std::nullopt;
+    // Our module's lines name the group, and have events of their own.
+    if (!found || !refusal || refusal->names_group) {
+        return std::nullopt;
+    }
+    const bool of_table = !refusal->is_of_group();
+    return TableEvent{
+        .kind = of_table ? TableEvent::Kind::table_full : TableEvent::Kind::group_full,
+        .pci_address = std::string(found->at(1)),
+        .of_table = of_table,
+        .index = parse_unsigned(found->at(3), 16)};
 }
 
 std::optional<TableEvent> reset_in_log(std::string_view line) {

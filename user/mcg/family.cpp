@@ -159,6 +159,7 @@ void parse_summary(const Attributes& attributes, Card& card) {
     card.asked_log_size = attributes.u32(MLX4_MCG_A_ASKED_LOG_SIZE);
     card.asked_log_num = attributes.u32(MLX4_MCG_A_ASKED_LOG_NUM);
     card.limited_by = u32(MLX4_MCG_A_LIMITED_BY);
+    card.resets = attributes.u64(MLX4_MCG_A_RESETS);
     card.waiting = parse_waiting(attributes);
     for (const Attributes& port : attributes.nests(MLX4_MCG_A_ETHERNET_PORT)) {
         card.ethernet_ports.push_back(parse_ethernet_port(port));

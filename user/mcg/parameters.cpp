@@ -101,6 +101,13 @@ std::vector<std::string> parameter_names() {
     return transformed(kParameters, [](const Parameter& each) { return std::string(each.name); });
 }
 
+std::optional<std::pair<int, int>> ethernet_parameter_range(std::string_view name) {
+    if (name == "inline_thold") {
+        return std::pair(17, 104);
+    }
+    return name == "pfctx" || name == "pfcrx" ? std::optional(std::pair(0, 255)) : std::nullopt;
+}
+
 std::optional<int> effective_number(const std::vector<Assignment>& assignments,
                                     std::string_view name) {
     const Assignment* last = last_assignment(assignments, name);

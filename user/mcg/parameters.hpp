@@ -50,6 +50,9 @@ struct Parameter {
 const Parameter* find_parameter(std::string_view name);
 std::vector<std::string> parameter_names();
 
+// The lowest and the highest value of one of mlx4_en's parameters, which resets any other.
+std::optional<std::pair<int, int>> ethernet_parameter_range(std::string_view name);
+
 // The number that a parameter ends up with, if it is set and readable.
 std::optional<int> effective_number(const std::vector<Assignment>& assignments,
                                     std::string_view name);

@@ -26,6 +26,7 @@ Card card_in_sysfs(const HostDevice& device, const Sysfs& sysfs) {
     // In a virtual machine there is no physfn link, but the PCI ID still tells.
     const auto id = sysfs.text(function + "/device");
     card.virtual_function = sysfs.exists(function + "/physfn") || id == "0x1002" || id == "0x1004";
+    card.is_pro = id == "0x1007";
     card.vfs = static_cast<std::uint32_t>(sysfs.number(function + "/sriov_numvfs").value_or(0));
     if (const auto mode = sysfs.text(function + "/mcg/steering_mode"); mode != "unknown") {
         card.steering_mode = mode;

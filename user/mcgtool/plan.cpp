@@ -30,12 +30,19 @@ Outcome judge_fixed(const Need& need, const std::vector<Card>& devices) {
             throw Error::unavailable("verbs does not give the limits of {}. {}", card.device.name(),
                                      why_fixed(card).value_or(""));
         }
-        holds &= *qps >= need.qps.value_or(0) && card.advertised_groups.value_or(1) >= need.groups;
+        holds &=
+            *qps >= need.qps.value_or(0) && card.room_for_addresses().value_or(1) >= need.groups;
         notes.push_back(fmt::format("{} advertises {} QPs in a group, and {} groups. {}",
                                     card.device.name(), *qps,
                                     card.advertised_groups ? std::to_string(*card.advertised_groups)
                                                            : "an unknown number of",
                                     why_fixed(card).value_or("")));
+        if (card.room_for_addresses() != card.advertised_groups) {
+            notes.push_back(fmt::format(
+                "On a ConnectX-3 Pro, each of an interface's addresses takes a second rule, for "
+                "VXLAN, so {} fit.",
+                card.room_for_addresses().value_or(0)));
+        }
     }
     Record report;
     report.add("holds", "holds the need", Value(holds).toned(holds ? Tone::good : Tone::bad));
@@ -100,7 +107,7 @@ void add_leaving_dmfs(Record& report, const Need& need, const std::vector<Card>&
     std::vector<Record> sections;
     for (const Card& card : cards) {
         const bool outgrown =
-            need.qps > card.num_qp_per_mcg || need.groups > card.advertised_groups;
+            need.qps > card.num_qp_per_mcg || need.groups > card.room_for_addresses();
         if (card.is_dmfs() && !card.virtual_function && outgrown) {
             sections.push_back(report_leaving_dmfs(need, card, read_group_list(card, true)));
         }

@@ -36,7 +36,7 @@ void add_gain(Record& record, const Need& need, const Card& card) {
              Value(plan.holds()).toned(plan.holds() ? Tone::good : Tone::bad))
         .add("num_qp_per_mcg", "a group holds", against(count(qps, "QP"), card.num_qp_per_mcg))
         .add("groups_guaranteed", "table holds",
-             against(count(groups, "group"), card.advertised_groups))
+             against(count(groups, "group"), card.room_for_addresses()))
         .add("icm_bytes", "memory", bytes(std::uint64_t{plan.entries} << plan.log_size))
         .add_json("command", plan.holds() ? command : Value::null());
     if (plan.holds()) {

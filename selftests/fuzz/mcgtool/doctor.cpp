@@ -4,20 +4,20 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "mcgtool/doctor/examination.hpp"
-#include "mcgtool/output/record.hpp"
+#include "diagnose/read/text.hpp"
+#include "mcgtool/verdict/verdict.hpp"
 
 namespace {
 
 std::string diagnose(std::string_view input, std::size_t piece_size) {
     try {
-        mcg::Examination examination;
-        examination.read("input", [&] {
+        mcg::TextReader reader;
+        reader.read("input", [&] {
             const std::string_view piece = input.substr(0, piece_size);
             input.remove_prefix(piece.size());
             return piece;
         });
-        const mcg::Record report = mcg::describe(examination.findings());
+        const mcg::Record report = mcg::describe(mcg::judge(std::move(reader).finish()));
         if (mcg::to_text(report).find_first_of("\033\r\a") != std::string::npos) {
             std::abort();
         }

@@ -2,10 +2,11 @@
 // What the kernel sends: netlink datagrams, the files of /proc/net, and lines of its log.
 #include <cstdint>
 
-#include "mcgtool/doctor/examination.hpp"
+#include "diagnose/read/live.hpp"
 #include "mcgtool/monitor.hpp"
 #include "mcgtool/output/group_record.hpp"
 #include "mcgtool/output/record.hpp"
+#include "mcgtool/show/check.hpp"
 #include "mcgtool/show/show.hpp"
 
 namespace {
@@ -28,7 +29,11 @@ void read_as_each_kind(const mcg::NetlinkMessage& message, const mcg::GroupNamer
     mcg::parse_summary(message.generic_attributes(), card);
     if (card.occupancy) {
         render(mcg::card_report(card, std::nullopt, namer));
-        mcg::to_prometheus({card});
+        mcg::Health health{{card}};
+        health.facts.hosts[""].live.emplace();
+        health.facts.hosts[""].cards[""].live = {card};
+        health.findings = mcg::judge(health.facts);
+        mcg::to_prometheus(health);
     }
 }
 
@@ -47,6 +52,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         namer.name(group.key);
     }
     mcg::event_in_stock_log(input);
-    mcg::current_log_lines({std::string(input), std::string(input)});
+    mcg::Facts facts;
+    mcg::read_live_log(facts, {}, 0, [input, left = 2]() mutable {
+        return left-- > 0 ? std::optional(std::string(input)) : std::nullopt;
+    });
+    mcg::judge(facts);
     return 0;
 }

@@ -3,7 +3,7 @@
 #include <random>
 #include <utility>
 
-#include "base/line_reader.hpp"
+#include "base/plain_text.hpp"
 #include "unit/support/support.hpp"
 
 namespace mcg {
@@ -16,7 +16,7 @@ std::optional<std::string> plain_text(std::string_view bytes) {
     try {
         read_pasted_lines(
             "", [&bytes] { return std::exchange(bytes, {}); },
-            [&plain](std::string_view line, std::uint64_t) { plain.append(line).append("\n"); });
+            [&plain](const PastedLine& line) { plain.append(line.plain).append("\n"); });
     } catch (const Error&) {
         return std::nullopt;
     }
@@ -37,7 +37,7 @@ TEST(PlainText, UndoesEditorsAndTerminals) {
          "err -12  x \n"},
         {"\uff41\uff1d\uff11", "a=1\n"},
         {"less^M\nsyslog#015", "less\nsyslog\n"},
-        {"&gt; &#39;x&#39;", "> 'x'\n"},
+        {"&gt; op=3D\\n", "&gt; op=3D\\n\n"},
         {"the last line before a crash\n" + std::string(600, '\0') + "the first after it\n",
          "the last line before a crash\nthe first after it\n"},
     };

@@ -6,10 +6,11 @@
 #include <map>
 #include <random>
 
+#include "diagnose/judge.hpp"
+#include "diagnose/read/live.hpp"
 #include "host/card_users.hpp"
 #include "mcg/driver_config.hpp"
 #include "mcg/parameters.hpp"
-#include "mcgtool/doctor/lasting.hpp"
 #include "unit/mcgtool/tool.hpp"
 
 namespace mcg {
@@ -113,10 +114,16 @@ TEST_F(OneCard, DoctorNamesSettingsThatComeToNothing) {
         kFile,
         "options mlx4_core mcg_per_card=0000:01:00.0/log_mcg_size=9,01:00.0/log_mcg_size=9,"
         "0000:01:00.0/log_num_mcg=18,0000:0A:00.0/log_num_mcg=9,0000:02:00.0/log_num_mcg=9\n");
-    EXPECT_HAS(run_tool("doctor " + root.path(kFile)).out, "bad-card-setting (3 times)");
-    const auto stray = stray_card_settings(options(), root.sysfs());
-    ASSERT_EQ(stray.size(), 1U);
-    EXPECT_HAS(no_such_card(stray[0]).fix, "'mcgtool config unset pci/0000:02:00.0'");
+    const std::vector<Finding> findings = judge(read_live_host({}, root.sysfs()));
+    EXPECT_EQ(std::ranges::count(findings, "bad-card-setting", &Finding::id), 3);
+    ASSERT_EQ(std::ranges::count(findings, "no-such-card", &Finding::id), 1);
+    EXPECT_HAS(std::ranges::find(findings, "no-such-card", &Finding::id)->fix,
+               "'mcgtool config unset pci/0000:02:00.0'");
+}
+
+TEST_F(OneCard, ShowNamesAnItemThatTheDriverIgnores) {
+    root.write(kFile, "options mlx4_core mcg_per_card=01:00.0/log_mcg_size=9\n");
+    EXPECT_HAS(config("show").out, "ignores the item '01:00.0/log_mcg_size=9'");
 }
 
 TEST(CardSizes, DoctorTellsWhichWillChange) {
@@ -133,10 +140,12 @@ TEST(CardSizes, DoctorTellsWhichWillChange) {
         {{12, 12, 9, 9, 9}, "devlink-not-lasting"},
     };
     for (const auto& [is, expected] : cases) {
-        Findings findings;
-        check_sizes_last({{{"mlx4_0"}, kSizeParameter, is[0], is[1], is[2], is[3], is[4]}}, {},
-                         findings);
-        EXPECT_EQ(findings.empty() ? "" : findings.sorted().at(0).id, expected);
+        Facts facts{.mentions_driver = true};
+        facts.hosts[""].live.emplace();
+        facts.hosts[""].cards[""].live = {
+            .sizes = {{{"mlx4_0"}, kSizeParameter, is[0], is[1], is[2], is[3], is[4]}}};
+        const std::vector<Finding> findings = judge(facts);
+        EXPECT_EQ(findings.empty() ? "" : findings.at(0).id, expected);
     }
 }
 

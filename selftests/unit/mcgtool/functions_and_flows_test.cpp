@@ -5,6 +5,7 @@
 #include "mcgtool/monitor.hpp"
 #include "mcgtool/output/group_record.hpp"
 #include "mcgtool/plan.hpp"
+#include "mcgtool/show/check.hpp"
 #include "mcgtool/show/show.hpp"
 #include "mlx4_mcg_netlink.h"
 #include "unit/support/attributes.hpp"
@@ -42,7 +43,7 @@ TEST(AForeignAddress, IsNamedByShowGroupsMonitorAndTheMetrics) {
     const Record report = card_report(card, std::nullopt, GroupNamer());
     EXPECT_HAS(to_text(report), "3 by a foreign address");
     EXPECT_HAS(to_json(report), R"("mcg_spill":false,"mcg_vf_isolation":true)");
-    EXPECT_HAS(to_prometheus({card}), "cause=\"foreign_address\"} 3");
+    EXPECT_HAS(to_prometheus({.cards = {card}}), "cause=\"foreign_address\"} 3");
 
     const std::string join = attribute(MLX4_MCG_A_GID, std::string(16, '\2')) +
                              attribute(MLX4_MCG_A_DEVICE, std::string("0000:01:00.0") + '\0') +
@@ -55,6 +56,17 @@ TEST(AForeignAddress, IsNamedByShowGroupsMonitorAndTheMetrics) {
     const TableEvent event = parse_event({0, message}).value_or(TableEvent{});
     EXPECT_HAS(to_json(event_report(event, {}, GroupNamer())), R"("event":"foreign-address")");
     EXPECT_LACKS(to_text_line(event_report(event, {}, GroupNamer())), "unknown/");
+}
+
+TEST(PlanInDmfs, AllowsForTheSecondRuleOfAConnectX3Pro) {
+    Card card{.driver = Driver::ours,
+              .steering_mode = "DMFS",
+              .num_qp_per_mcg = 244,
+              .advertised_groups = 131072};
+    EXPECT_EQ(report_plan({.groups = 65537}, {card}, {}).status, ExitStatus::holds);
+    card.is_pro = true;
+    EXPECT_EQ(report_plan({.groups = 65537}, {card}, {}).status, ExitStatus::does_not_hold);
+    EXPECT_EQ(report_plan({.groups = 65536}, {card}, {}).status, ExitStatus::holds);
 }
 
 TEST(TheLastRefusals, ShowALossBehindAnyNumberOfSpills) {
@@ -179,7 +191,7 @@ TEST(Functions, HaveTheirRowsAndMetrics) {
     EXPECT_HAS(json, R"("functions":[{"vf":null,)");
     EXPECT_HAS(json, R"({"vf":1,"ports":[2],"groups":9,)");
     EXPECT_HAS(json, R"("vf_qps":4)");
-    const std::string metrics = to_prometheus({card});
+    const std::string metrics = to_prometheus({.cards = {card}});
     EXPECT_HAS(metrics, "vf=\"1\"} 9\n");
     EXPECT_HAS(metrics, "cause=\"vf_qps\"} 4\n");
 }

@@ -8,6 +8,7 @@
 #include "mcgtool/monitor.hpp"
 #include "mcgtool/output/group_record.hpp"
 #include "mcgtool/output/record.hpp"
+#include "mcgtool/show/check.hpp"
 #include "mcgtool/show/show.hpp"
 #include "unit/support/support.hpp"
 
@@ -110,7 +111,7 @@ TEST(Card, SaysOnlyWhatTheStockDriverLetsItKnow) {
     EXPECT_EQ(sized.icm_bytes, 4U << 20);
     EXPECT_EQ(sized.guaranteed_groups(), 4097U);
     EXPECT_HAS(to_json(card_report(sized, {}, GroupNamer())), R"("occupancy":null)");
-    EXPECT_LACKS(to_prometheus({sized}), "overflow");
+    EXPECT_LACKS(to_prometheus({.cards = {sized}}), "overflow");
 
     const Card dmfs = stock_with(-1, {244, 131072});
     EXPECT_TRUE(dmfs.is_dmfs());
@@ -122,7 +123,8 @@ TEST(Card, SaysOnlyWhatTheStockDriverLetsItKnow) {
 TEST(Prometheus, GroupsSamplesAndEscapesLabels) {
     Card first{.device = {"a\"b"}, .num_qp_per_mcg = 56};
     first.occupancy = {.refused_group_full = 3};
-    const std::string text = to_prometheus({first, {.device = {"c"}, .num_qp_per_mcg = 120}});
+    const std::string text =
+        to_prometheus({.cards = {first, {.device = {"c"}, .num_qp_per_mcg = 120}}});
     EXPECT_HAS(text,
                "# TYPE mlx4_mcg_qps_per_group gauge\n"
                "mlx4_mcg_qps_per_group{device=\"a\\\"b\",pci=\"\"} 56\n"

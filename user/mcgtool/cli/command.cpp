@@ -83,15 +83,28 @@ Option& Command::flag(const std::string& name, bool& member, const std::string& 
 
 Option& Command::value(const std::string& name, const std::string& placeholder, Store store,
                        const std::string& help) {
-    const auto convert = [name, store = std::move(store)](const CLI::results_t& words) {
+    const auto once = [name, store = std::move(store)](const std::vector<std::string>& words) {
         if (words.size() > 1) {
             throw Error(ErrorKind::bad_input, name + " is given more than once.");
         }
         store(words.front());
+    };
+    return values(name, placeholder, once, help);
+}
+
+Option& Command::values(const std::string& name, const std::string& placeholder,
+                        std::function<void(const std::vector<std::string>&)> store,
+                        const std::string& help) {
+    const auto convert = [store = std::move(store)](const CLI::results_t& words) {
+        store(words);
         return true;
     };
     parser_->add_option(name, convert)->type_name("value")->take_all();
-    return options_.emplace_back(Option{name, looks_like_option(name) ? placeholder : "", help});
+    const std::size_t long_name = name.find(' ') + 1;
+    return options_.emplace_back(Option{.name = name.substr(long_name),
+                                        .placeholder = looks_like_option(name) ? placeholder : "",
+                                        .help = help,
+                                        .letter = name.substr(0, long_name)});
 }
 
 Option& Command::choice(const std::string& name, const std::vector<std::string>& words,
@@ -178,7 +191,7 @@ Record Command::help_page(const std::string& path) const {
     for (const Option& option : options_) {
         const std::string synopsis = option.name + (option.placeholder.empty() ? "" : " ") +
                                      option.placeholder + (option.is_list ? "..." : "");
-        list(options, synopsis, option.help);
+        list(options, option.letter + synopsis, option.help);
         if (option.is_required || !looks_like_option(option.name)) {
             usage += option.is_required ? " " + synopsis : " [" + synopsis + "]";
         }

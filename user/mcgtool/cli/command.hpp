@@ -50,6 +50,7 @@ struct Option {
     std::vector<std::string> offered;
     bool is_required = false;
     bool is_list = false;
+    std::string letter;  // for the help, as in "-w, "
 };
 
 // Decimal, or hexadecimal after 0x. Throws bad_input, naming `alternative` if there is one.
@@ -85,9 +86,14 @@ public:
     }
 
     Option& flag(const std::string& name, bool& member, const std::string& help);
-    // For a value of any type: `store` converts it, and throws bad_input if it cannot.
+    // For a value of any type: `store` converts it, and throws bad_input if it cannot. A name such
+    // as "-w, --warn-at" gives the option a letter too.
     Option& value(const std::string& name, const std::string& placeholder, Store store,
                   const std::string& help);
+    // The same for an option that may be repeated.
+    Option& values(const std::string& name, const std::string& placeholder,
+                   std::function<void(const std::vector<std::string>&)> store,
+                   const std::string& help);
     // The last positional, which takes all remaining words.
     Option& list(const std::string& name, std::vector<std::string>& member,
                  const std::string& help);

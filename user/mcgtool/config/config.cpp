@@ -244,6 +244,13 @@ Record describe_config(const Sysfs& root) {
     }
     std::vector<std::string> notes = config_caveats(config);
     notes.insert(notes.begin(), config_meaning(config.assignments));
+    for (const std::string& item : per_card_items(config.assignments)) {
+        if (!parse_card_setting(item)) {
+            notes.push_back(fmt::format(
+                "The driver ignores the item '{}' of {}. 'mcgtool doctor' gives the right form.",
+                item, kPerCardParameter));
+        }
+    }
     const auto pending = pending_parameters(config.assignments, root);
     if (!pending.empty()) {
         notes.push_back(fmt::format(

@@ -90,6 +90,10 @@ Value Value::sections(const std::vector<Record>& records) {
     return {List{Layout::sections, {records.begin(), records.end()}}, ""};
 }
 
+Value Value::sections(std::size_t records, std::function<Record(std::size_t)> make_record) {
+    return {List{Layout::sections, {}, records, std::move(make_record)}, ""};
+}
+
 Value Value::shown_as(std::string text) && {
     text_ = std::move(text);
     return std::move(*this);

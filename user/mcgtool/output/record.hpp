@@ -104,6 +104,7 @@ public:
     // For a table too long to hold. A row may be asked for more than once.
     static Value table(std::size_t rows, std::function<Record(std::size_t)> make_row);
     static Value sections(const std::vector<Record>& records);
+    static Value sections(std::size_t records, std::function<Record(std::size_t)> make_record);
 
     // The same JSON with another text or colour.
     Value shown_as(std::string text) &&;

@@ -176,12 +176,12 @@ private:
         } else if (list->layout == Value::Layout::table) {
             table(*list, indent, true);
         } else {
-            for (const Value& item : list->items) {
-                if (&item != &list->items.front()) {
+            list->for_each([&, is_first = true](const Value& item) mutable {
+                if (!std::exchange(is_first, false)) {
                     blank_line();
                 }
                 record(std::get<Record>(item.data()), indent);
-            }
+            });
         }
     }
 

@@ -4,10 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "base/strings.hpp"
+#include "mcg/sources.hpp"
 #include "mcgtool/output/units.hpp"
+#include "mcgtool/verdict/verdict.hpp"
 
 namespace mcg {
 namespace {
@@ -24,14 +25,14 @@ PluginResult plugin_line(PluginState state, const std::string& text, const std::
 }
 
 // Named by PCI address, which a card keeps while it is down.
-std::string performance_data(const Card& card, Thresholds thresholds) {
+std::string performance_data(const Card& card, const Criteria& criteria) {
     const std::string& address = card.device.pci_address;
     std::string data = fmt::format(" {}_up={:d};;1:;0;1", address, card.up);
     for (const auto& [name, fill] :
          {std::pair("table", card.table_fill()), {"group", card.fullest_group_fill()}}) {
         if (fill) {
             data += fmt::format(" {}_{}={};{};{};0;100", address, name, percent(fill).text(),
-                                thresholds.warning, thresholds.critical);
+                                criteria.warn_at, criteria.critical_at.value_or(100));
         }
     }
     return data;
@@ -39,56 +40,64 @@ std::string performance_data(const Card& card, Thresholds thresholds) {
 
 }  // namespace
 
-std::vector<Complaint> complaints_about(const std::vector<Card>& cards, Thresholds thresholds) {
-    // A check that cannot see must not pass.
-    if (std::ranges::all_of(cards, [](const Card& card) { return card.up && !card.occupancy; })) {
-        throw Error(ErrorKind::unavailable,
-                    "a check needs the table's occupancy. " + cards.front().why_opaque());
+Health check_health(const std::vector<HostDevice>& devices, const Criteria& criteria) {
+    Health health{.facts = read_live_host(reading_for(criteria))};
+    const auto& known = health.facts.hosts[""].cards;
+    for (const HostDevice& device : devices) {
+        const auto found = known.find(device.pci_address);
+        const LiveCard* live =
+            found != known.end() && found->second.live ? &*found->second.live : nullptr;
+        health.cards.push_back(live != nullptr ? live->card : read_card(device));
+        health.cards.back().device = device;
     }
-    std::vector<Complaint> complaints;
-    for (const Card& card : cards) {
-        const std::string name = card.device.name();
-        if (!card.up) {
-            complaints.push_back(
-                {true, name + (card.device.is_unbound() ? " has no driver." : " is down.")});
-        }
-        for (const auto& [what, fill] : {std::pair("table", card.table_fill()),
-                                         {"fullest group", card.fullest_group_fill()}}) {
-            if (fill >= thresholds.warning) {
-                complaints.push_back(
-                    {fill >= thresholds.critical,
-                     fmt::format("The {} of {} is {} full.", what, name, percent(fill).text())});
-            }
-        }
-        if (const auto waiting = card.waiting;
-            waiting && (waiting->spilled != 0 || waiting->deaf != 0)) {
-            complaints.push_back(
-                {waiting->deaf != 0,
-                 fmt::format("Of the Ethernet joins on {}, {} are spilled and {} are deaf.", name,
-                             waiting->spilled, waiting->deaf)});
-        }
-    }
-    std::stable_partition(complaints.begin(), complaints.end(), std::mem_fn(&Complaint::critical));
-    return complaints;
+    health.findings = judge(health.facts, criteria);
+    return health;
 }
 
-PluginResult plugin_result(const std::vector<Card>& cards, Thresholds thresholds) {
-    const std::vector<Complaint> complaints = complaints_about(cards, thresholds);
-    std::vector<std::string> sentences = transformed(complaints, &Complaint::text);
-    std::string figures;
-    for (const Card& card : cards) {
-        if (card.device.is_mlx4() || card.device.is_unbound()) {
-            figures += performance_data(card, thresholds);
+std::vector<std::string> problems_in(const Health& health) {
+    std::vector<std::string> sentences;
+    for (const Finding& finding : health.findings) {
+        if (finding.severity != Severity::info) {
+            sentences.push_back(finding.title() + ": " +
+                                finding.cause.substr(0, (finding.cause + " ").find(". ") + 1));
         }
-        if (complaints.empty() && card.occupancy) {
+    }
+    if (sentences.empty() && std::ranges::none_of(health.cards, [](const Card& card) {
+            return card.occupancy || !card.up;
+        })) {
+        throw Error::unavailable("a check needs the table's occupancy. {}",
+                                 health.cards.front().why_opaque());
+    }
+    return sentences;
+}
+
+PluginResult plugin_result(const Health& health, const Criteria& criteria) {
+    constexpr std::size_t kMostSentences = 5;
+    std::vector<std::string> sentences = problems_in(health);
+    if (const std::size_t all = sentences.size(); all > kMostSentences) {
+        sentences.resize(kMostSentences);
+        sentences.push_back(fmt::format("'mcgtool doctor' lists {} more.", all - kMostSentences));
+    }
+    const Severity verdict = gravest(health.findings);
+    std::string figures;
+    for (const Card& card : health.cards) {
+        if (card.device.is_mlx4() || card.device.is_unbound()) {
+            figures += performance_data(card, criteria);
+        }
+        if (verdict == Severity::info && card.occupancy) {
             sentences.push_back(fmt::format("{}: table {}, fullest group {}.", card.device.name(),
                                             percent(card.table_fill()).text(),
                                             percent(card.fullest_group_fill()).text()));
         }
     }
-    const PluginState state = complaints.empty()            ? PluginState::ok
-                              : complaints.front().critical ? PluginState::critical
-                                                            : PluginState::warning;
+    if (std::ranges::any_of(health.facts.hosts, [](const auto& each) {
+            return each.second.live && !each.second.live->has_log;
+        })) {
+        sentences.emplace_back("The kernel log was not read.");
+    }
+    const PluginState state = verdict == Severity::error     ? PluginState::critical
+                              : verdict == Severity::warning ? PluginState::warning
+                                                             : PluginState::ok;
     return plugin_line(state, join(sentences, " "), figures);
 }
 

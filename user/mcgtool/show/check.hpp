@@ -4,25 +4,27 @@
 #include <string>
 #include <vector>
 
-#include "mcg/card.hpp"
+#include "diagnose/judge.hpp"
 #include "mcgtool/output/console.hpp"
 
-// Judges the cards for a monitoring system.
+// The judge's verdict, in the forms that monitoring systems take.
 namespace mcg {
 
-// In percent of a table or a group.
-struct Thresholds {
-    unsigned warning;
-    unsigned critical;
+struct Health {
+    std::vector<Card> cards;  // also other devices, which are not judged
+    Facts facts;
+    std::vector<Finding> findings;
 };
 
-struct Complaint {
-    bool critical;
-    std::string text;
-};
+// Reads and judges the host. The devices are those to be shown.
+Health check_health(const std::vector<HostDevice>& devices, const Criteria& criteria);
 
-// The critical ones first. Throws unavailable if no card can be judged.
-std::vector<Complaint> complaints_about(const std::vector<Card>& cards, Thresholds thresholds);
+// A sentence for each error and warning. Throws unavailable if there is none, and no card shows its
+// table: a check that cannot see must not pass.
+std::vector<std::string> problems_in(const Health& health);
+
+// The text exposition format. A figure that is not known has no sample.
+std::string to_prometheus(const Health& health);
 
 // What a Nagios plugin prints, and its exit status.
 struct PluginResult {
@@ -30,7 +32,7 @@ struct PluginResult {
     std::string line;
 };
 
-PluginResult plugin_result(const std::vector<Card>& cards, Thresholds thresholds);
+PluginResult plugin_result(const Health& health, const Criteria& criteria);
 PluginResult plugin_failure(const Error& error);
 
 }  // namespace mcg

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "mcgtool/output/record.hpp"
+#include "mcgtool/show/check.hpp"
 #include "mcgtool/show/show.hpp"
 #include "mlx4_mcg_netlink.h"
 
@@ -28,8 +29,8 @@ public:
     }
 
     // A card loses its verbs name as it goes down, and this must stay one series.
-    void begin_card(const HostDevice& device) {
-        device_labels_ = metric_label("pci", device.pci_address);
+    void begin_card(const std::string& pci_address) {
+        device_labels_ = metric_label("pci", pci_address);
     }
 
     void add(std::string_view name, std::string_view help, std::optional<std::uint64_t> value,
@@ -126,14 +127,49 @@ void add_ethernet_port(Exposition& out, const EthernetPort& port) {
             port.fell_back_to_promiscuous(), label);
 }
 
+// Findings that differ only in their words share a sample.
+void add_findings(Exposition& out, const std::vector<Finding>& findings) {
+    std::set<std::pair<std::string, std::string>> seen;
+    for (const Finding& finding : findings) {
+        const std::string labels = metric_label("id", finding.id) + "," +
+                                   metric_label("severity", to_string(finding.severity)) + "," +
+                                   metric_label("subject", finding.subject);
+        if (seen.emplace(finding.card, labels).second) {
+            out.begin_card(finding.card);
+            out.add("finding", "A finding of mcgtool doctor, for as long as it holds.", 1, labels);
+        }
+    }
+}
+
+void add_links(Exposition& out, const HostFacts& host, const std::string& pci_address) {
+    const auto found = host.cards.find(pci_address);
+    if (found == host.cards.end() || !found->second.live || !host.live) {
+        return;
+    }
+    out.add("resets_total", "Resets of the card after an error.",
+            found->second.reset_count(*host.live));
+    for (const LivePort& port : found->second.live->ports) {
+        if (port.state != PortState::unknown || !port.interfaces.empty()) {
+            const std::string label = metric_label("port", std::to_string(port.number));
+            out.add("port_link_up", "Whether the port has a link.", port.has_link(), label);
+            out.add("port_active", "Whether the port has a link, and waits for no subnet manager.",
+                    port.has_link() && port.state != PortState::initializing, label);
+        }
+    }
+}
+
 }  // namespace
 
-std::string to_prometheus(const std::vector<Card>& cards) {
+std::string to_prometheus(const Health& health) {
     Exposition out;
-    for (const Card& card : cards) {
+    add_findings(out, health.findings);
+    for (const Card& card : health.cards) {
         if (card.device.is_mlx4() || card.device.is_unbound()) {
-            out.begin_card(card.device);
+            out.begin_card(card.device.pci_address);
             out.add("up", "Whether the card has its driver, and runs.", card.up);
+            for (const auto& [name, host] : health.facts.hosts) {
+                add_links(out, host, card.device.pci_address);
+            }
         }
         if (!card.up) {
             continue;

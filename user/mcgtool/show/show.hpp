@@ -18,7 +18,4 @@ std::string cause_key(Cause cause);
 Record card_report(const Card& card, const std::optional<GroupList>& fullest,
                    const GroupNamer& namer);
 
-// The text exposition format. A figure that is not known has no sample.
-std::string to_prometheus(const std::vector<Card>& cards);
-
 }  // namespace mcg

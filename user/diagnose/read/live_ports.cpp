@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The ports of each card and the interfaces on them, as sysfs shows them.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <net/if.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/regex.hpp"
+#include "base/strings.hpp"
+#include "diagnose/read/live.hpp"
+#include "host/bridge_addresses.hpp"
+#include "host/card_users.hpp"
+
+namespace mcg {
+namespace {
+
+std::string net_file(const std::string& interface, const std::string& file) {
+    return "/sys/class/net/" + interface + "/" + file;
+}
+
+std::uint64_t hexadecimal_in(const std::string& file, const Sysfs& root) {
+    const std::string text = root.text(file).value_or("");
+    return parse_unsigned(std::string_view(text).substr(text.starts_with("0x") ? 2 : 0), 16)
+        .value_or(0);
+}
+
+// A bond passes what is registered on it down to its ports.
+BridgedAddresses addresses_behind(const LiveInterface& interface, const Sysfs& root) {
+    const auto index_of = [&root](const std::string& name) {
+        return root.number(net_file(name, "ifindex"));
+    };
+    const std::string above = root.link_name(net_file(interface.master, "master"));
+    const auto own = index_of(interface.name);
+    const auto bridge = index_of(above.empty() ? interface.master : above);
+    const auto bridge_port = above.empty() ? own : index_of(interface.master);
+    std::set<decltype(ForwardingEntry::mac)> registered;
+    std::set<decltype(ForwardingEntry::mac)> needed;
+    for (const ForwardingEntry& entry : read_forwarding_entries()) {
+        if (entry.bridge == 0 && entry.interface == own) {
+            registered.insert(entry.mac);
+        } else if (entry.bridge == bridge && entry.interface != bridge_port) {
+            needed.insert(entry.mac);
+        }
+    }
+    BridgedAddresses addresses{.any_registered = !registered.empty()};
+    for (const auto& mac : needed) {
+        if (!registered.contains(mac)) {
+            addresses.unregistered.push_back(fmt::format("{:02x}", fmt::join(mac, ":")));
+        }
+    }
+    return addresses;
+}
+
+bool is_in_partition(const std::string& port, std::uint64_t pkey, const Sysfs& root) {
+    constexpr std::uint64_t kPartition = 0x7fff;
+    const std::string table = port + "/pkeys/";
+    return std::ranges::any_of(root.names_in(table), [&](const std::string& index) {
+        return (hexadecimal_in(table + index, root) & kPartition) == (pkey & kPartition);
+    });
+}
+
+LiveInterface read_interface(const std::string& name, const Card& card, const Sysfs& root) {
+    const std::uint64_t flags = hexadecimal_in(net_file(name, "flags"), root);
+    LiveInterface interface {
+        .name = name, .up = (flags & IFF_UP) != 0,
+        .carrier = root.number(net_file(name, "carrier")) == 1U,
+        .master = root.link_name(net_file(name, "master")),
+        .promiscuous = (flags & IFF_PROMISC) != 0
+    };
+    const auto has_address = [&name](const auto& each) {
+        return each.name == name && !each.addresses.empty();
+    };
+    interface.in_use =
+        interface.carrier || root.number(net_file(name, "carrier_up_count")) > 0U ||
+        std::ranges::any_of(root.names_in(net_file(name, "")),
+                            [](const std::string& link) { return link.starts_with("upper_"); }) ||
+        (interface.up && std::ranges::any_of(interfaces_in_use(card.device, root), has_address));
+    if (interface.promiscuous && !interface.master.empty() && root.is_host() &&
+        (card.virtual_function || card.vfs != 0)) {
+        interface.bridged = addresses_behind(interface, root);
+    }
+    return interface;
+}
+
+// modprobe's option, or the line of the card in the file that RHEL's rdma-core reads.
+std::optional<std::pair<PortType, Evidence>> configured_type(const HostFacts& host,
+                                                             const Card& card, unsigned port,
+                                                             const Sysfs& root) {
+    const std::string file = "/etc/rdma/mlx4.conf";
+    const std::string conf = root.text(file).value_or("");
+    const auto line = conf.empty() ? std::nullopt
+                                   : Regex("(?m)^" + Regex::quote(card.device.pci_address) +
+                                           R"([ \t]+(\w+)(?:[ \t]+(\w+))?)")
+                                         .find(conf);
+    std::string_view word;
+    Evidence evidence;
+    if (line) {
+        word = line->at(port);
+        evidence = {file, 0, std::string(line->at(0))};
+    } else if (const Assignment* option =
+                   last_assignment(host.options.assignments, "port_type_array");
+               option != nullptr && option->argument.value) {
+        const auto types = split(*option->argument.value, ",");
+        word = port <= types.size() ? types[port - 1] : "";
+        evidence = {option->source, option->line, option->argument.text()};
+    }
+    if (card.virtual_function || !(word == "1" || word == "ib" || word == "2" || word == "eth")) {
+        return std::nullopt;
+    }
+    return std::pair(word == "1" || word == "ib" ? PortType::infiniband : PortType::ethernet,
+                     evidence);
+}
+
+// A port keeps its manager's LID when that ends. Only of this host's own ports does sysfs tell
+// whether they still have one.
+bool has_lid_of_dead_manager(const std::string& port, const Sysfs& root) {
+    constexpr std::uint64_t kIsManager = 1 << 1;
+    const auto subnet = [&root](const std::string& each) {
+        return root.text(each + "/gids/0").value_or("").substr(0, 19);
+    };
+    const std::uint64_t manager = hexadecimal_in(port + "/sm_lid", root);
+    bool has_ended = false;
+    for (const std::string& device : root.names_in("/sys/class/infiniband")) {
+        const std::string ports = "/sys/class/infiniband/" + device + "/ports/";
+        for (const std::string& number : root.names_in(ports)) {
+            const std::string each = ports + number;
+            if (manager == 0 || hexadecimal_in(each + "/lid", root) != manager ||
+                hexadecimal_in(each + "/sm_lid", root) != manager || subnet(each) != subnet(port)) {
+                continue;
+            }
+            if ((hexadecimal_in(each + "/cap_mask", root) & kIsManager) != 0) {
+                return false;
+            }
+            has_ended = true;
+        }
+    }
+    return has_ended;
+}
+
+std::optional<LivePort> read_port(const HostFacts& host, const Card& card, unsigned number,
+                                  const Sysfs& root) {
+    const std::string function = "/sys/bus/pci/devices/" + card.device.pci_address;
+    const std::string verbs =
+        fmt::format("/sys/class/infiniband/{}/ports/{}", card.device.verbs_name, number);
+    const auto type = root.text(fmt::format("{}/mlx4_port{}", function, number));
+    if (!type) {
+        return std::nullopt;
+    }
+    LivePort port{.number = number,
+                  .type = contains(*type, "eth") ? PortType::ethernet : PortType::infiniband,
+                  .configured = configured_type(host, card, number, root)};
+    const bool is_infiniband = port.type == PortType::infiniband;
+    const std::string state = root.text(verbs + "/state").value_or("");
+    if (!state.empty()) {
+        port.state = state.starts_with('1')   ? PortState::down
+                     : state.starts_with('2') ? PortState::initializing
+                                              : PortState::up;
+    }
+    if (is_infiniband && !card.virtual_function) {
+        port.disabled = port.state == PortState::down &&
+                        root.text(verbs + "/phys_state").value_or("").starts_with('3');
+        port.manager_died = port.state == PortState::up && has_lid_of_dead_manager(verbs, root);
+    }
+    for (const std::string& name : root.names_in(function + "/net")) {
+        if (root.number(net_file(name, "dev_port")).value_or(0) + 1 != number) {
+            continue;
+        }
+        LiveInterface& interface = port.interfaces.emplace_back(read_interface(name, card, root));
+        if (is_infiniband && port.state == PortState::up && interface.up && !interface.carrier &&
+            !is_in_partition(verbs, hexadecimal_in(net_file(name, "pkey"), root), root)) {
+            interface.missing_pkey = root.text(net_file(name, "pkey"));
+        }
+    }
+    return port;
+}
+
+struct Drops {
+    std::uint64_t by_card;
+    std::uint64_t by_any;
+};
+
+Drops drops_of(const std::string& interface, const Sysfs& root) {
+    const auto counter = [&](const char* name) {
+        return root.number(net_file(interface, "statistics/") + name).value_or(0);
+    };
+    return {counter("rx_missed_errors") + counter("rx_fifo_errors"), counter("rx_dropped")};
+}
+
+void watch_drops(const std::vector<LiveInterface*>& interfaces, const LiveReading& how,
+                 const Sysfs& root) {
+    // rx_dropped also counts the odd frame of a protocol that nobody listens to, such as LLDP.
+    constexpr std::uint64_t kMoreThanStrays = 50;
+    std::vector<std::pair<LiveInterface*, Drops>> watched;
+    for (LiveInterface* interface : interfaces) {
+        const Drops drops = drops_of(interface->name, root);
+        if (interface->carrier && (drops.by_card != 0 || drops.by_any >= kMoreThanStrays)) {
+            watched.emplace_back(interface, drops);
+        }
+    }
+    if (!watched.empty()) {
+        how.pause();
+    }
+    const auto rise = [](std::uint64_t from, std::uint64_t to) {
+        return to > from ? to - from : 0;
+    };
+    for (const auto& [interface, before] : watched) {
+        const Drops after = drops_of(interface->name, root);
+        const std::uint64_t any = rise(before.by_any, after.by_any);
+        interface->drops = rise(before.by_card, after.by_card) + (any >= kMoreThanStrays ? any : 0);
+    }
+}
+
+}  // namespace
+
+void read_live_ports(HostFacts& host, const LiveReading& how, const Sysfs& root) {
+    std::vector<LiveInterface*> interfaces;
+    for (auto& [address, facts] : host.cards) {
+        if (!facts.live) {
+            continue;
+        }
+        LiveCard& live = *facts.live;
+        for (const unsigned number : {1, 2}) {
+            if (auto port = read_port(host, live.card, number, root)) {
+                live.ports.push_back(std::move(*port));
+            }
+        }
+        for (LivePort& port : live.ports) {
+            for (LiveInterface& interface : port.interfaces) {
+                interfaces.push_back(&interface);
+            }
+        }
+    }
+    watch_drops(interfaces, how, root);
+}
+
+}  // namespace mcg
