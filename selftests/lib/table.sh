@@ -119,17 +119,14 @@ load_test_module() {
 # Sets $succeeded to the number of calls that did, and $error to the name of the first error, or none.
 drive() {
 	local -A names=([0]=none [-1]=EPERM [-5]=EIO [-12]=ENOMEM [-22]=EINVAL)
-	[[ ${3:-=} == *=* ]] || set -- "$1" "$2" port="$3" group="$4" groups="$5" qpn="$6" qps="$7"
 	load_test_module
 	echo "${pci[${ON:-0}]} $*" >$test_module
 	read -r succeeded error <$test_module
-	result="$succeeded $error"
 	error=${names[$error]:-$error}
 }
 
 # expect_drive VERB KIND [NAME=VALUE...] [succeeded=COUNT error=NAME]: without those two, all succeed.
 expect_drive() {
-	[ "$1" != "56 -12" ] || set -- attach ib qps=57 succeeded=56 error=ENOMEM
 	if [[ ${*: -1} == error=* ]]; then
 		drive "${@:1:$#-2}"
 		expect_eq "${*:1:$#-2}" "succeeded=$succeeded error=$error" "${*: -2}"
