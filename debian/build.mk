@@ -6,7 +6,7 @@ SBINDIR ?= $(PREFIX)/sbin
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 DESTDIR ?=
 
-.PHONY: install install-tool install-dkms uninstall deb deb-files
+.PHONY: install install-tool install-dkms uninstall deb deb-files test-compilers
 
 # Through the environment, so that any path stays one word.
 install-tool install-dkms uninstall: export to = $(DESTDIR)$(PREFIX)
@@ -17,6 +17,12 @@ dkms_dir = src/mlx4-mcg-$(VERSION)
 dracut_conf := lib/dracut/dracut.conf.d/50-mlx4-mcg.conf
 tool_pages = $(patsubst Documentation/man/%.rst,%.8,$(wildcard Documentation/man/mcgtool*.rst))
 completion := share/bash-completion/completions/mcgtool
+# Each is a file of kernel/dkms/boot, and its place.
+boot_files := load:lib/mlx4-mcg/load config.sh:lib/mlx4-mcg/config.sh initramfs.sh:lib/mlx4-mcg/initramfs.sh \
+	masked.conf:lib/mlx4-mcg/masked/0-mlx4-mcg.conf modprobe.conf:lib/modprobe.d/0-mlx4-mcg.conf \
+	depmod.conf:lib/depmod.d/mlx4-mcg.conf \
+	dracut-module:lib/dracut/modules.d/90mlx4-mcg/module-setup.sh dracut.conf:lib/dracut/dracut.conf.d/50-mlx4-mcg-dkms.conf \
+	initramfs-tools-hook:share/initramfs-tools/hooks/mlx4-mcg initramfs-tools.conf:share/initramfs-tools/conf-hooks.d/mlx4-mcg
 systemd_units := $(wildcard user/monitoring/mcgtool-*)
 
 $(BUILD)/stamp/man: Documentation/conf.py $(wildcard Documentation/man/*.rst)
@@ -49,15 +55,20 @@ install-dkms: $(BUILD)/stamp/man
 	$(Q)install -D -t "$$to/$(dkms_dir)/kernel/scripts" $(filter-out %.sh %.awk,$(wildcard kernel/scripts/*))
 	$(Q)install -m 644 -t "$$to/$(dkms_dir)/kernel/scripts" kernel/scripts/*.sh kernel/scripts/*.awk
 	$(Q)install -D -m 644 -t "$$to/$(dkms_dir)/kernel/dkms" kernel/dkms/*.sh
+	$(Q)install -t "$$to/$(dkms_dir)/kernel/dkms" kernel/dkms/fetch-source
+	$(Q)for pair in $(boot_files); do file=kernel/dkms/boot/$${pair%:*}; \
+		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file "$$to/$${pair#*:}" || exit; done
 	$(Q)install -D -t "$$sbin" kernel/dkms/mlx4-mcg-dkms
 	$(Q)install -D -t "$$to/share/mlx4-mcg" kernel/dkms/kernel-hook
 	$(Q)install -D -m 644 -t "$$to/share/man/man8" $(BUILD)/man/mlx4-mcg-dkms.8
 	$(Q)sed -i 's/@VERSION@/$(VERSION)/' "$$sbin/mlx4-mcg-dkms" "$$to/$(dkms_dir)/dkms.conf"
 
 uninstall: ## undo make install, and bring the stock driver back if that one was in use
-	$(Q)if [ -z '$(DESTDIR)' ] && [ /var/lib/dkms/mlx4-mcg/$(VERSION)/source -ef "$$to/$(dkms_dir)" ]; then \
+	$(Q)if [ -z '$(DESTDIR)' ] && [ /usr/$(dkms_dir) -ef "$$to/$(dkms_dir)" ] && [ -e /var/lib/mlx4-mcg/wanted ]; then \
 		"$$sbin/mlx4-mcg-dkms" remove; fi
 	$(Q)rm -rf "$$to/$(dkms_dir)" "$$to/share/mlx4-mcg" "$$to/share/mcgtool" "$$sbin/mlx4-mcg-dkms"
+	$(Q)for pair in $(boot_files); do rm -f "$$to/$${pair#*:}"; done
+	$(Q)rm -rf "$$to/lib/mlx4-mcg" "$$to/lib/dracut/modules.d/90mlx4-mcg"
 	$(Q)for unit in $(notdir $(systemd_units)); do rm -f "$$unit_dir/$$unit"; done
 	$(Q)for file in bin/mcgtool $(completion) \
 		$(dracut_conf) $(addprefix share/man/man8/,$(tool_pages) mlx4-mcg-dkms.8); do rm -f "$$to/$$file"; done
@@ -82,3 +93,10 @@ deb-files:
 	$(Q)cd $(deb_work)/mlx4-mcg && env -u MAKEFLAGS -u MAKELEVEL -u DESTDIR \
 		dpkg-buildpackage --build=$(DEB_BUILD) --no-sign >../log 2>&1 || { cat ../log >&2; exit 1; }
 	$(Q)mv $(deb_work)/*.deb $(DEB_OUT)/
+
+# RHEL 9's pair, the newest, and clang. Every other target builds with this machine's g++ and fmt.
+COMPILERS ?= g++-11:8 g++-14:12 clang++:9
+test-compilers: ## mcgtool with other distributions' compilers and fmt: [COMPILERS=g++-12:11]
+	$(call need,$(program_packages) clang)
+	@mkdir -p $(CACHE)
+	+$(Q)selftests/compilers $(BUILD) $(CACHE) $(COMPILERS)

@@ -42,17 +42,21 @@ kernel log, and writes the driver options that raise the limits.
 Summary:        The mlx4_core driver with a tunable multicast group table
 BuildArch:      noarch
 Requires:       binutils
+Requires:       curl
 Requires:       diffutils
 Requires:       dkms >= 2.8
 Requires:       findutils
 Requires:       gawk
+Requires:       gzip
 Requires:       kmod
 Requires:       openssl
+Requires:       patch
 Requires:       perl-interpreter
 Requires:       tar
 Requires:       util-linux
 Requires:       xz
 Requires(preun): dkms
+Recommends:     dnf-command(download)
 Recommends:     mcgtool = %{version}-%{release}
 
 %description dkms
@@ -60,8 +64,9 @@ A replacement for the core driver of ConnectX-2 and ConnectX-3 cards. It is the
 kernel's own driver source, linked with code that sizes the multicast group
 table for each card and reports how full it is.
 
-DKMS builds it for each kernel whose headers are installed and whose source was
-given to "mlx4-mcg-dkms add-source". Any other kernel keeps its stock driver.
+DKMS builds it for each kernel whose headers and driver source are there, and
+"mlx4-mcg-dkms fetch" downloads that source. Any other kernel keeps its stock
+driver, which is also loaded whenever this one cannot be.
 
 %prep
 %autosetup
@@ -72,6 +77,7 @@ given to "mlx4-mcg-dkms add-source". Any other kernel keeps its stock driver.
 
 %install
 %{__make} %{settings} DESTDIR=%{buildroot} install-tool install-dkms
+rm -r %{buildroot}%{_datadir}/initramfs-tools
 install -Dp rpm/kernel-install %{buildroot}%{_prefix}/lib/kernel/install.d/45-%{name}.install
 
 %check
@@ -125,6 +131,14 @@ fi
 %{_sbindir}/mlx4-mcg-dkms
 %{_usrsrc}/%{name}-%{version}/
 %{_datadir}/%{name}/
+%{_prefix}/lib/%{name}/
+%{_prefix}/lib/modprobe.d/0-%{name}.conf
+%{_prefix}/lib/depmod.d/%{name}.conf
+%dir %{_prefix}/lib/dracut
+%dir %{_prefix}/lib/dracut/dracut.conf.d
+%dir %{_prefix}/lib/dracut/modules.d
+%{_prefix}/lib/dracut/dracut.conf.d/50-%{name}-dkms.conf
+%{_prefix}/lib/dracut/modules.d/90%{name}/
 %dir %{_prefix}/lib/kernel
 %dir %{_prefix}/lib/kernel/install.d
 %{_prefix}/lib/kernel/install.d/45-%{name}.install

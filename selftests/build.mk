@@ -99,7 +99,7 @@ $(CACHE)/install-root-%.tar:
 		{ tail -n 30 $(BUILD)/install-root.log >&2; exit 1; }
 
 test-install: ## install, upgrade and remove the packages in a throw-away root, and boot it: [KEEP_ROOT=DIR] [CASES=REGEX]
-	$(call need,$(guest_packages) $(deb_packages) $(rpm_packages) debootstrap ovmf lintian)
+	$(call need,$(guest_packages) $(deb_packages) $(rpm_packages) debootstrap ovmf lintian gpg gpg-agent openssl)
 	$(Q)$(MAKE) deb-files rpm-files guest-files $(BUILD)/cx3emu $(CACHE)/promtool $(install_root)
 	$(Q)lintian --fail-on error,warning $(BUILD)/*.deb
 	$(Q)$(MAKE) deb-files VERSION=$(VERSION).1 DEB_BUILD=all DEB_OUT=$(BUILD)/upgrade

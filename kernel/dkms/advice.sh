@@ -56,6 +56,10 @@ headers_step() {
 
 # source_step KERNEL
 source_step() {
+	echo "run 'mlx4-mcg-dkms fetch --auto', or $(manual_source_step "$1")"
+}
+
+manual_source_step() {
 	local package built versions packages
 	built=$(dpkg-query -W -f '${Version}' "linux-headers-$1" 2>/dev/null) || built=
 	if [ -n "$built" ] && package=$(source_package "$(cut -d. -f1,2 <<<"$1")"); then
@@ -69,8 +73,7 @@ source_step() {
 				"mlx4-mcg-dkms sync"
 			return
 		elif packages=$(current_kernel "$1"); then
-			echo "the archive no longer has it, but a later source may hold the same driver," \
-				"and the current kernel will do in any case: apt install $packages"
+			echo "move to the current kernel, since the archive no longer has this one's source: apt install $packages"
 			return
 		fi
 	fi

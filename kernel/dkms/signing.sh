@@ -33,6 +33,15 @@ check_key() {
 			"run 'mokutil --import $certificate', reboot, then run 'mlx4-mcg-dkms sync'"
 }
 
+# For a module that DKMS has yet to sign.
+check_future_signature() {
+	signatures_enforced || return 0
+	[ -e "$(dkms_certificate)" ] || decline "module signatures are enforced, and DKMS has no key yet" \
+		"its first build makes one, and 'mlx4-mcg-dkms status' then says how to enrol it"
+	[ $EUID = 0 ] || decline "module signatures are enforced, and only root can see which keys are enrolled" "run this as root"
+	check_key
+}
+
 # check_signature MODULE
 check_signature() {
 	signatures_enforced || return 0

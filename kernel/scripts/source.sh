@@ -58,28 +58,75 @@ package_files() {
 	esac
 }
 
+# core_objects MAKEFILE: mlx4_core's objects, a line each.
+core_objects() {
+	sed -z 's/\\\n/ /g' "$1" | sed -nE 's/^mlx4_core-y\s*[:+]?=//p' | tr -s ' \t' '\n' | sed -nE '/^\w+\.o$/p'
+}
+
+# package_patches DIR: those that came with a source package's tarball, in order.
+package_patches() {
+	local file name
+	for file in "$1"/*.{diff.gz,patch}; do
+		[ ! -f "$file" ] || gzip -dcf "$file" || return
+	done
+	for file in "$1"/*.debian.tar.*; do
+		tar -xf "$file" -C "$1" --force-local --no-same-owner debian/patches 2>/dev/null || continue
+		while read -r name _; do
+			[[ $name == [!#]* && -f $1/debian/patches/$name ]] || continue
+			cat "$1/debian/patches/$name"
+		done <"$1/debian/patches/series"
+	done
+}
+
+# patch_driver TREE: with the parts of standard input that touch the driver.
+patch_driver() {
+	awk -v file="^[+][+][+] [^/]*/$driver/[^/]*\$" '
+		/^diff / { wanted = 0 }
+		/^[+][+][+] / && last ~ /^--- / { wanted = $1 " " $2 ~ file; shown = wanted }
+		shown { print last }
+		{ last = $0; shown = wanted }
+		END { if (shown) print last }' | patch -d "$1" -p1 --force --silent --no-backup-if-mismatch >&2
+}
+
+# unpack_package PACKAGE DIR: its tarballs and patches.
+unpack_package() {
+	local name
+	if [[ $1 == *.dsc ]]; then
+		while read -r name; do
+			ln -s "$(realpath "$(dirname "$1")/$name")" "$2/" && [ -f "$2/$name" ] || return
+		done < <(awk '/^[^ ]/ { listed = /^Files:/ } listed && NF == 3 && $3 !~ /\// { print $3 }' "$1")
+	else
+		package_files "$1" | tar -x -C "$2" --no-same-owner
+	fi
+}
+
 # extract_driver KSRC DIR: the driver and the top Makefile, from a kernel tree, a tarball of one,
-# or a .deb or source RPM that holds such a tarball.
+# or a .deb, .dsc or source RPM that holds such a tarball.
 extract_driver() (
 	work=$(mktemp -d "$2/work.XXXXXX") && trap 'rm -rf "$work"' EXIT
+	mkdir "$work"/{package,tree}
 	tree=$1 archive=$1
 	[ -e "$1" ] || die "'$1' does not exist"
-	if [[ -f $1 && ($1 == *.deb || $1 == *.rpm) ]]; then
-		package_files "$1" | tar -x -C "$work" --no-same-owner --wildcards '*linux*.tar*' ||
+	if [[ -f $1 && $1 =~ \.(deb|dsc|rpm)$ ]]; then
+		archive=$(unpack_package "$1" "$work/package" && find "$work/package" -xtype f -name '*linux*.tar*' \
+			! -name '*.debian.tar.*' -exec stat -Lc '%s %n' {} + | sort -n | sed -n '$s/^[0-9]* //p' | grep .) ||
 			die "'$1' is not a package that holds a kernel's source"
-		archive=$(find "$work" -type f -printf '%s %p\n' | sort -n | sed -n '$s/^[0-9]* //p')
 	fi
 	if [ -f "$archive" ]; then
-		tar -xf "$archive" -C "$work" --force-local --no-same-owner --no-anchored Makefile "$driver" ||
+		tar -xf "$archive" -C "$work/tree" --force-local --no-same-owner --no-anchored Makefile "$driver" ||
 			die "'$1' is not a tarball of a kernel tree with the mlx4 driver"
-		tree=$(find "$work" -path "*/$driver/mcg.c" -print -quit)
+		tree=$(find "$work/tree" -path "*/$driver/mcg.c" -print -quit)
 		tree=${tree%"/$driver/mcg.c"}
+		[[ -z $tree || $archive == "$1" ]] || package_patches "$work/package" | patch_driver "$tree" ||
+			die "the patches in '$1' do not fit its driver"
 	fi
 	[ -e "$tree/$driver/mcg.c" ] ||
-		die "'$1' has no $driver/mcg.c; the source must be a kernel tree, tarball, .deb or source RPM"
+		die "'$1' has no $driver/mcg.c; the source must be a kernel tree, tarball, .deb, .dsc or source RPM"
 	mkdir -p "$2/$driver"
 	[ ! -e "$tree/Makefile" ] || cp "$tree/Makefile" "$2/"
-	cp "$tree/$driver"/{*.[ch],Makefile} "$2/$driver/"
+	cp "$tree/$driver"/*.[ch] "$2/$driver/" || exit
+	# srcversion does not cover the Makefile, and make would run whatever it says.
+	echo "mlx4_core-y := $(core_objects "$tree/$driver/Makefile" | xargs)" >"$2/$driver/Makefile"
 )
 
 # is_source_for TREE SRCVERSION VERSION: by content, or by label if the kernel has no srcversion.

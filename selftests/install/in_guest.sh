@@ -47,15 +47,67 @@ enrol_dkms_key() {
 	' /var/lib/dkms/mok.pub >/sys/firmware/efi/efivars/db-d719b2cb-3d3a-4596-a3bc-dad00e67656f
 }
 
+# expect_fallen_back REASON: the initramfs has loaded stock, and said why. The metrics are kept for the alerts.
+expect_fallen_back() {
+	expect_booted_with stock 504
+	expect_contains "$(dmesg)" "mlx4-mcg: loaded the stock mlx4_core instead: $(</run/mlx4-mcg/fallback)"
+	expect_contains "$(</run/mlx4-mcg/fallback)" "$*"
+	mcgtool show --prometheus >/fallen-back.scrape
+}
+
+parameter() {
+	cat "/sys/module/mlx4_core/parameters/$1"
+}
+
+running() {
+	cat /sys/module/mlx4_core/version 2>/dev/null || echo none
+}
+
+# Under the host's lines of fall_back.sh.
+expect_host_lines_obeyed() {
+	expect_eq "the option in the host's line, and the module that it adds" \
+		"$(parameter log_num_mac) $(</sys/module/mlx4_en/initstate)" "6 live"
+}
+
+reload() {
+	udevadm settle
+	# kmod 30 fails if a softdep's removal has taken the module along, with or without our lines.
+	modprobe -r mlx4_ib mlx4_core || true
+	expect_eq "after modprobe -r" "$(running)" none
+	run modprobe mlx4_core "$@"
+}
+
+# fall_back_from_a_bad_option VERSION: and then what modprobe does by hand, from the root's own files.
+fall_back_from_a_bad_option() {
+	expect_fallen_back "Invalid argument"
+	expect_host_lines_obeyed
+	expect_contains "$(mlx4-mcg-dkms status)" "it was loaded in place of ours"
+	reload
+	expect_status 0
+	expect_contains "$err" "loaded the stock mlx4_core instead"
+	expect_host_lines_obeyed
+
+	sed -i '/log_num_mcg=20/d' /usr/lib/modprobe.d/host.conf
+	reload log_mcg_size=12
+	expect_status 1
+	expect_eq "after a bad value by hand" "$(running)" none
+	modprobe mlx4_core log_num_mcg=9
+	expect_eq "the driver, and an option given by hand" "$(running) $(parameter log_num_mcg)" "$stock.mcg.$1 9"
+	expect_host_lines_obeyed
+	[ ! -e /run/mlx4-mcg/fallback ] || fail "ours runs, and the reason for stock is still there"
+
+	printf '%s\n' 'install mlx4_core /bin/true' >/usr/lib/modprobe.d/host.conf
+	modprobe -r mlx4_en
+	reload
+	expect_eq "a driver that the host has turned off" "$(running)" none
+}
+
 fall_back_and_enrol() {
-	run modprobe mlx4_core
-	expect_contains "$err" "Key was rejected"
+	expect_fallen_back "Key was rejected"
 	run mlx4-mcg-dkms sync "$(uname -r)"
 	expect_status 1
 	expect_contains "$err" "will load the stock driver: module signatures are enforced"
 	expect_contains "$err" "mokutil --import /var/lib/dkms/mok.pub"
-	modprobe -a mlx4_core mlx4_ib
-	expect_driver stock 504
 	enrol_dkms_key
 }
 

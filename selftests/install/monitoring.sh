@@ -23,9 +23,9 @@ add_systemd() {
 	in_root make -s -C "/usr/src/linux-headers-$usual" M=/module modules
 }
 
-# expect_alerts SCRAPE ALERT...: just these fire once the host has served that for twenty minutes.
+# [finding=ID] expect_alerts SCRAPE ALERT...: just these fire, for that finding, once the host has served that for twenty minutes.
 expect_alerts() {
-	local alert samples=()
+	local alert samples=() promtool=$here/../../build/cache/promtool
 	for alert in "${@:2}"; do
 		samples+=("{labels: '{alertname=\"$alert\"}', value: 1},")
 	done
@@ -34,14 +34,14 @@ expect_alerts() {
 		rule_files: [$root/usr/share/mcgtool/alerts.yml]
 		tests: [{interval: 1m,
 		  input_series: [$(sed -nE "s/^(mlx4_mcg_.*) (.*)/  {series: '\1', values: \2x20},/p" "$root/$1.scrape")],
-		  promql_expr_test: [{expr: 'group by (alertname) (ALERTS{alertstate="firing"})', eval_time: 20m,
+		  promql_expr_test: [{expr: 'group by (alertname) (ALERTS{alertstate="firing", id=~"${finding:-.*}"})', eval_time: 20m,
 		    exp_samples: [${samples[*]}]}]}]
 	EOF
 	"$promtool" test rules "$scratch/$1.yml"
 }
 
 monitoring_works_as_installed() {
-	local root=$root promtool=$here/../../build/cache/promtool
+	local root=$root
 	local options=(--card port_type=eth --append init=/lib/systemd/systemd --append systemd.unit=job.service)
 	add_systemd
 	boot "$usual" watch_a_card_fail
