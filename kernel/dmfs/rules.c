@@ -33,7 +33,7 @@ static int unseat(struct dmfs_table *dmfs, struct mcg_member *member)
 	dmfs->rules--;
 	if (!--member->group->size) {
 		dmfs->table.used--;
-		dmfs->full = false;
+		dmfs->freed++;
 	}
 	return 0;
 }
@@ -47,14 +47,85 @@ static int seat(struct dmfs_table *dmfs, struct mcg_member *member)
 		return err;
 	member->seated = true;
 	dmfs->rules++;
-	dmfs->table.used += !member->group->size++;
+	if (!member->group->size++) {
+		dmfs->table.used++;
+		dmfs->freed -= !!dmfs->freed;
+	}
+	return 0;
+}
+
+/*
+ * A frame that has a rule never reaches a default one. So an interface that asked for all
+ * multicast needs a rule of its own in each group that only other interfaces have joined.
+ */
+static const struct mcg_receiver *listener_for(struct mcg_table *table,
+					       const struct mcg_group *group)
+{
+	const struct mcg_receiver *receiver;
+	const struct mcg_member *member;
+	bool joined = false;
+
+	mcg_for_each_member(member, group) {
+		if (!mcg_member_wants_seat(table, member) || member->kind != MCG_MULTICAST)
+			continue;
+		if (!mcg_is_vf(member->function))
+			return NULL;
+		joined |= member->seated;
+	}
+	if (!joined || group->name.match)
+		return NULL;
+	mcg_for_each_receiver(receiver, table, group->name.port) {
+		if (receiver->promiscuous[MLX4_MC_STEER] || receiver->promiscuous[MLX4_UC_STEER])
+			return receiver;
+	}
+	return NULL;
+}
+
+static int add_listener(struct dmfs_table *dmfs, struct dmfs_group *record, u32 qpn)
+{
+	struct {
+		struct mlx4_net_trans_rule_hw_ctrl control;
+		struct mlx4_net_trans_rule_hw_eth eth;
+	} rule = {
+		.control.prio = cpu_to_be16(MLX4_DOMAIN_NIC),
+		.control.flags = MCG_RULE_ALLOWS_LOOPBACK,
+		.control.port = record->group.name.port,
+		.control.qpn = cpu_to_be32(qpn),
+		.eth.size = sizeof(rule.eth) / sizeof(u32),
+		.eth.id = cpu_to_be16(__sw_id_hw[MLX4_NET_TRANS_RULE_ID_ETH]),
+	};
+	int err;
+
+	memcpy(rule.eth.dst_mac, mcg_request_mac(&record->group.name), ETH_ALEN);
+	memset(rule.eth.dst_mac_msk, 0xff, ETH_ALEN);
+	err = attach(&dmfs->table, &rule, sizeof(rule), &record->listener_id);
+	/* It has only the room that the joins leave over. */
+	if (err)
+		return err == -ENOMEM ? 0 : err;
+	record->has_listener = true;
+	record->listener_qpn = qpn;
+	dmfs->rules++;
+	mcg_card_changed(dmfs->table.card);
+	return 0;
+}
+
+static int drop_listener(struct dmfs_table *dmfs, struct dmfs_group *record)
+{
+	int err = detach(&dmfs->table, record->listener_id);
+
+	if (err)
+		return err;
+	record->has_listener = false;
+	dmfs->rules--;
+	mcg_card_changed(dmfs->table.card);
 	return 0;
 }
 
 /* The firmware gives one answer for a full match and a full table. A match that exists fits. */
-int dmfs_sync(struct mcg_table *table, struct mcg_group *group)
+static int sync_members(struct dmfs_table *dmfs, struct dmfs_group *record)
 {
-	struct dmfs_table *dmfs = dmfs_table_of(table);
+	struct mcg_group *group = &record->group;
+	struct mcg_table *table = &dmfs->table;
 	struct mcg_member *member;
 	int failure = 0, err;
 	bool refused = false;
@@ -69,14 +140,33 @@ int dmfs_sync(struct mcg_table *table, struct mcg_group *group)
 		    (refused && !member->fresh))
 			continue;
 		err = seat(dmfs, member);
+		if (err == -ENOMEM && record->has_listener)
+			err = drop_listener(dmfs, record) ?: seat(dmfs, member);
 		refused |= err == -ENOMEM;
 		if (err != -ENOMEM)
 			failure = failure ?: err;
 	}
 	if (failure || !refused || group->size)
 		return failure;
-	dmfs->full = true;
+	dmfs->filled = true;
+	dmfs->freed = 0;
 	return -ENOSPC;
+}
+
+int dmfs_sync(struct mcg_table *table, struct mcg_group *group)
+{
+	const struct mcg_receiver *listener = listener_for(table, group);
+	struct dmfs_group *record = dmfs_group_of(group);
+	struct dmfs_table *dmfs = dmfs_table_of(table);
+	int err = 0;
+
+	if (record->has_listener && (!listener || listener->qp->qpn != record->listener_qpn))
+		err = drop_listener(dmfs, record);
+	err = err ?: sync_members(dmfs, record);
+	if (err || record->has_listener)
+		return err;
+	listener = listener_for(table, group);
+	return listener ? add_listener(dmfs, record, listener->qp->qpn) : 0;
 }
 
 /* The rule that promiscuous or all-multicast mode uses. */

@@ -16,16 +16,26 @@ struct dmfs_rule {
 	u8 sent[] __aligned(4);
 };
 
+struct dmfs_group {
+	struct mcg_group group;
+	/* The host's interface has a rule for it without having joined. Its size leaves that out. */
+	bool has_listener;
+	u32 listener_qpn;
+	u64 listener_id;
+};
+
 struct dmfs_table {
 	struct mcg_table table;
 	struct xarray by_index;
 	u32 rules;
 	u32 last_serial;
-	/* The card has refused a new match, and none has gone since. */
-	bool full;
+	/* The card has refused a new match, and since then so many fewer are in use. */
+	bool filled;
+	u32 freed;
 };
 
 #define dmfs_table_of(pointer)	container_of(pointer, struct dmfs_table, table)
+#define dmfs_group_of(pointer)	container_of(pointer, struct dmfs_group, group)
 #define dmfs_rule_of(pointer)	container_of(pointer, struct dmfs_rule, member)
 
 /* These two are struct mcg_steering's. */

@@ -22,7 +22,7 @@ static void drop_group(struct mcg_table *table, struct mcg_group *group)
 
 static bool has_room(struct mcg_table *table, const struct mcg_group *group)
 {
-	return !dmfs_table_of(table)->full;
+	return !dmfs_table_of(table)->filled || dmfs_table_of(table)->freed;
 }
 
 static struct mcg_group *rival(struct mcg_table *table, const struct mcg_group *group)
@@ -30,10 +30,20 @@ static struct mcg_group *rival(struct mcg_table *table, const struct mcg_group *
 	return NULL;
 }
 
-/* A promiscuous QP gets only what no rule matches, as on the stock driver. */
+/* Without VFs a port has no other interface, in whose groups it could listen. */
 static void relisten(struct mcg_table *table, const struct mcg_receiver *receiver,
 		     enum mlx4_steer_type steer)
 {
+	struct mcg_group *group;
+	unsigned long index;
+
+	if (!table->sriov)
+		return;
+	xa_for_each(&dmfs_table_of(table)->by_index, index, group) {
+		if (group->size && group->name.port == receiver->port &&
+		    group->name.steer == MLX4_MC_STEER)
+			mcg_group_mark_stale(table, group);
+	}
 }
 
 static void show_rule(struct mcg_view *view, u32 qpn, u16 priority, u8 function)
@@ -76,6 +86,8 @@ static void view_match(const struct mcg_group *group, struct mcg_view *view)
 			show_rule(view, member->qp->qpn, be16_to_cpu(control->prio),
 				  member->function);
 	}
+	if (dmfs_group_of(group)->has_listener)
+		show_rule(view, dmfs_group_of(group)->listener_qpn, MLX4_DOMAIN_NIC, MCG_HOST);
 }
 
 static bool view_group(struct mcg_table *table, unsigned long index, struct mcg_view *view)
@@ -119,7 +131,7 @@ static void free_table(struct mcg_table *table)
 }
 
 static const struct mcg_steering steering = {
-	.group_bytes = sizeof(struct mcg_group),
+	.group_bytes = sizeof(struct dmfs_group),
 	.infers = true,
 	.catch_all = true,
 	.add_group = add_group,

@@ -264,7 +264,8 @@ static u64 mix_member(u64 digest, const struct mcg_member *member)
 uint64_t driver_digest(struct driver *driver)
 {
 	struct mcg_table *table = driver->card.table;
-	u64 digest = driver->setup.dmfs && dmfs_table_of(table)->full, fast = 0, one;
+	const struct dmfs_table *dmfs = driver->setup.dmfs ? dmfs_table_of(table) : NULL;
+	u64 digest = dmfs && dmfs->filled ? 1 + dmfs->freed : 0, fast = 0, one;
 	struct mcg_receiver *receiver;
 	struct mcg_member *member;
 	struct mcg_group *group;

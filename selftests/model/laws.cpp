@@ -143,9 +143,11 @@ void check_members(const State& state, const Room& room) {
     const Contents& card = state.contents;
     for (size_t group = 0; group < scenario.groups.size(); ++group) {
         const Cast cast = scenario.groups[group].cast;
-        const uint64_t listeners = scenario.card.dmfs || cast == Cast::infiniband ? 0
-                                   : cast == Cast::unicast                        ? all_unicast
-                                                                                  : all_multicast;
+        const bool has_listeners =
+            scenario.card.dmfs ? room.has_interfaces_multicast(group) : cast != Cast::infiniband;
+        const uint64_t listeners = !has_listeners          ? 0
+                                   : cast == Cast::unicast ? all_unicast
+                                                           : all_multicast;
         const Qps& entry = card.entries[group];
         require((entry.bits() & ~room.joiners(group) & ~listeners) == 0 &&
                     (entry.empty() || room.joiners(group) != 0),

@@ -19,6 +19,7 @@ public:
     bool has_entry(size_t group) const { return !state_.contents.entries[group].empty(); }
     bool is_entry_full(size_t group) const;
     bool has_displaceable_slot(size_t group) const { return (kinds(group) & ~kFast) != 0; }
+    bool has_interfaces_multicast(size_t group) const { return (kinds(group) & kSoft) != 0; }
     bool is_default_full() const;
 
     // For a group without an entry.
