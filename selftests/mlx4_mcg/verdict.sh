@@ -96,6 +96,23 @@ a_bridge_under_sriov() {
 	expect_verdict ""
 }
 
+a_vf_asks_for_an_address() {
+	local own
+	load_with_vfs eth 2 1
+	connect 0 2
+	expect_findings 0 ""
+	own=$(<"/sys/class/net/${netdev[0]}/address")
+	on 2 bridge fdb add "$own" dev "${netdev[2]}" self
+	wait_for logged "belongs to another function"
+	expect_verdict "warning foreign-address"
+	expect_contains "$(mcgtool groups "${dev[0]}")" "deaf: foreign-address"
+	on 2 bridge fdb delete "$own" dev "${netdev[2]}" self
+	bridge fdb add 02:00:00:00:00:07 dev "${netdev[0]}" self
+	on 2 bridge fdb add 02:00:00:00:00:07 dev "${netdev[2]}" self
+	wait_for eval 'mcgtool doctor | grep -q "info: shared-address"'
+	expect_findings 0 ""
+}
+
 fewer_vfs_than_asked() {
 	load_ethernet num_vfs=4
 	taints_driver
@@ -106,4 +123,5 @@ fewer_vfs_than_asked() {
 
 for_all_cases keep_scrapes
 run_cases 'a_healthy_debug_log_is_clean '{steering=b0,steering=a0,'dmfs=1 log_num_mgm_entry_size=-1'} \
-	an_infiniband_port an_ethernet_port a_bridge_under_sriov fewer_vfs_than_asked the_alerts_agree
+	an_infiniband_port an_ethernet_port a_bridge_under_sriov a_vf_asks_for_an_address \
+	fewer_vfs_than_asked the_alerts_agree

@@ -141,6 +141,8 @@ TEST_F(ALiveCard, SpillsAreAWarningAndHideNoLossAndAllAdviceAgrees) {
         "mlx4_core 0000:01:00.0: No AMGM entries left: the table of 256 entries is full, group "
         "::1:0:0:100:5e0a:e9 refused, now spilled; raise log_num_mcg");
     EXPECT_EQ(verdict(), "warning spilled-group");
+    say(1000, "mlx4_core 0000:01:00.0: No AMGM entries left: the table of 256 entries is full");
+    EXPECT_EQ(verdict(), "error table-full, warning spilled-group");
     refuse(Cause::table_full, 1);
     card.functions = {{.ports = 1, .groups = 8}, {.vf = 3, .ports = 1, .groups = 220}};
     live.deaf = {{.cause = Cause::table_full}};

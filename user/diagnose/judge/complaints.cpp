@@ -23,9 +23,13 @@ bool complains(const auto& facts, std::initializer_list<Trouble> troubles) {
 bool has_cause_of_refusals(const HostFacts& host) {
     const auto has_cause = [](const auto& each) {
         const CardFacts& card = each.second;
-        return (card.live && !card.live->card.last_refusals.empty()) ||
-               std::ranges::any_of(card.refusals,
-                                   [](const auto& refusal) { return refusal.second.seen(); });
+        const auto is_loss = [](const auto& refusal) {
+            return refusal.state != GroupState::spilled;
+        };
+        return (card.live && std::ranges::any_of(card.live->card.last_refusals, is_loss)) ||
+               std::ranges::any_of(card.refusals, [&is_loss](const auto& logged) {
+                   return is_loss(logged.first) && logged.second.seen();
+               });
     };
     return std::ranges::any_of(host.cards, has_cause) || host.has_test_refusals ||
            (host.provoked != 0 &&

@@ -87,6 +87,7 @@ Refusals refusals_for(const Case& c, const CardFacts& card, const std::vector<Ca
     Refusals found;
     Sightings listed;
     bool has_others = false;  // which the counters include, and the finding must not
+    bool explains_log = false;
     bool has_tests = c.host.has_test_refusals;
     for (const Refusal& each : live.card.last_refusals) {
         if (!includes(causes, each.cause)) {
@@ -96,6 +97,9 @@ Refusals refusals_for(const Case& c, const CardFacts& card, const std::vector<Ca
         if (is_self_test(each) || !is_loss(live, each) || time_of(each) < c.criteria.since ||
             is_cured(live, *live.card.occupancy, each)) {
             has_others = true;
+            // On RoCE v2 a test's lines look like a job's.
+            explains_log |= (is_self_test(each) && !is_test_group(each.group.gid)) ||
+                            is_cured(live, *live.card.occupancy, each);
             continue;
         }
         found.last_asker = listed.seen() ? found.last_asker : asker_of(each);
@@ -104,7 +108,7 @@ Refusals refusals_for(const Case& c, const CardFacts& card, const std::vector<Ca
     }
     // The list knows better what it has records of, and the log what has been pushed out of it.
     if (!listed.seen()) {
-        return {has_others ? Sightings() : logged};
+        return {explains_log ? Sightings() : logged};
     }
 
     std::uint64_t counted = 0;
