@@ -18,7 +18,7 @@ struct dmfs_rule {
 
 struct dmfs_group {
 	struct mcg_group group;
-	/* The host's interface has a rule for it without having joined. Its size leaves that out. */
+	/* The host's interface has a rule for it without a join. The size leaves that out. */
 	bool has_listener;
 	u32 listener_qpn;
 	u64 listener_id;
