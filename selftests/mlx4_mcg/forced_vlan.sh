@@ -3,7 +3,7 @@
 # A VF whose groups are spilled takes all multicast, but only of the VLAN that its host forces.
 # guest: --cpus 1 --card vfs=8 --card ''
 # kernels: any
-# seconds: 40
+# seconds: 60
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
@@ -55,4 +55,4 @@ all_are_joined() {
 	[ "$spilled" -gt 0 ] && [ $((spilled + $(card_groups | grep -c 01005e01))) -ge $groups ]
 }
 
-run_cases "spilled_groups_keep_to_the_vlan hash=collide log_num_mcg=8"
+run_cases "spilled_groups_keep_to_the_vlan "{"hash=collide log_num_mcg=8","dmfs=1,max_flows=100 $dmfs_option"}
