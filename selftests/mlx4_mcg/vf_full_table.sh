@@ -100,6 +100,20 @@ a_vfs_refused_address_is_listed_and_healed() {
 	port_has default_multicast none
 }
 
+# Its rule would take the frames from the host's default rule.
+an_all_multicast_host_hears_a_vfs_group() {
+	join_macs 2 256 1
+	defer set_link 0 allmulticast off
+	set_link 0 allmulticast on
+	await_mlx4_en
+	expect_heard 0 256 1
+	expect_heard 2 256 1
+	expect_recorded
+	set_link 0 allmulticast off
+	await_mlx4_en
+	expect_eq "rules for the group" "$(cx3ctl 0 rules | grep -c 01005e010100)" 1
+}
+
 # With every kind of join that it can make, and no limit set.
 one_vf_cannot_keep_another_from_starting() {
 	local number
@@ -145,4 +159,5 @@ both=(a_vf_restarts_in_a_full_table room_that_the_host_leaves_goes_to_a_vf share
 	a_vfs_refused_address_is_listed_and_healed)
 run_cases "given start B0" a_capped_join_is_deaf_until_the_cap_is_raised "${both[@]}" \
 	"one_vf_cannot_keep_another_from_starting B0" \
-	"given start DMFS" "${both[@]}" "one_vf_cannot_keep_another_from_starting DMFS"
+	"given start DMFS" "${both[@]}" an_all_multicast_host_hears_a_vfs_group \
+	"one_vf_cannot_keep_another_from_starting DMFS"
