@@ -367,6 +367,9 @@ class Host:
         if command != "ip":
             output(command, *words)
             return {}
+        # In these modes mlx4_en joins nothing more, so chance would decide which earlier joins it has made.
+        if {"promisc", "allmulticast", "master"} & set(words):
+            settle()
         complaint = self.ip.run(" ".join(words))
         if os.path.exists(f"{NET}/{VF_NETDEVS[0]}") and int(read(f"{NET}/{HOST_NETDEV}/flags"), 16) & IFF_UP:
             self.host_address = address_of(HOST_NETDEV)
