@@ -21,7 +21,7 @@ CFLAGS_upstream/mcg.o := $(seam) -DMCG_SEAM_MCG
 CFLAGS_upstream/cmd.o := $(seam) -DMCG_SEAM_CMD -DMCG_SEAM_RESET
 CFLAGS_upstream/eq.o := $(seam) -DMCG_SEAM_RESET
 # objtool finds the owner of NAME.cold by its name, which after the link is that of our replacement.
-$(foreach name,cmd mcg port qp, \
+$(foreach name,catas cmd mcg port qp, \
 	$(eval CFLAGS_upstream/$(name).o += $(call cc-option,-fno-reorder-blocks-and-partition)))
 $(foreach name,cmd cq eq fw mcg mr port qp resource_tracker srq, \
 	$(eval CFLAGS_upstream/$(name).o := $(or $(CFLAGS_upstream/$(name).o),$(seam)) -DMCG_SEAM_LOG))
