@@ -152,10 +152,10 @@ cases=(
 	"a_link_to_a_freed_entry_is_not_followed members:.got..1:100.2:100,101"
 	"a_count_beyond_the_entry_is_not_believed writes:.got..0"
 )
-names=("${cases[@]% *}")
+functions=("${cases[@]% *}")
 if [ "$(cat /run/guest/driver 2>/dev/null)" = stock ]; then
-	run_cases "${names[@]}"
+	run_cases "${functions[@]}"
 else
-	run_cases "${names[@]/#/with_cache 0 }" "${names[@]/#/with_cache 1 }" \
+	run_cases "${functions[@]/#/with_cache 0 }" "${functions[@]/#/with_cache 1 }" \
 		"${cases[@]/#/fails_on_stock }"
 fi

@@ -231,8 +231,8 @@ void add_last_refusals(Record& record, const Card& card, const GroupNamer& namer
     constexpr std::size_t kInText = 3;
     const auto row = [&namer](const Refusal& each) { return refusal_row(each, namer); };
     std::vector<Refusal> shown = card.last_refusals;
-    std::ranges::stable_partition(
-        shown, [](const Refusal& each) { return each.state != GroupState::spilled; });
+    std::stable_partition(shown.begin(), shown.end(),
+                          [](const Refusal& each) { return each.state != GroupState::spilled; });
     shown.resize(std::min(shown.size(), kInText));
     record.add_json("last_refusals", Value::table(transformed(card.last_refusals, row)))
         .add_text("", Value::table(transformed(shown, row)));
