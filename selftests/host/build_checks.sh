@@ -92,7 +92,11 @@ a_changed_type_where_there_are_no_crcs() {
 }
 
 upstream_is_unedited() {
-	diff -r -x '*.o' -x '.*' -x Kconfig "$kernel/source/$driver" "$module/upstream"
+	diff -r -x '*.o' -x '.*' -x Kconfig -x Makefile "$kernel/source/$driver" "$module/upstream"
+	# Of upstream's Makefile the build takes the list of objects and nothing that make would run.
+	expect_eq "the Makefile" "$(<"$module/upstream/Makefile")" "mlx4_core-y := $(
+		make -s -f "$kernel/source/$driver/Makefile" --eval "objects: ; @echo \$(mlx4_core-y)" objects
+	)"
 }
 
 run_cases a_changed_crc a_missing_export a_changed_licence a_changed_type_where_there_are_no_crcs \
