@@ -183,7 +183,19 @@ a_vfs_own_rules_pass() {
 		defer on 2 ethtool -N "${netdev[2]}" delete $location
 	done
 	expect_eq "ethtool's rules on the card" $(($(cx3ctl 0 rules | wc -l) - before)) 6
-	run on 2 mcgtool -j attach "${dev[2]}" --qps 2
+}
+
+# A newer mlx4_ib takes a port for down while its interface is in another namespace.
+a_vfs_verbs_join_passes() {
+	on 3 ip link set dev "${netdev[3]}" netns $$
+	defer on 3 ip address add "${address[3]}/24" dev "${netdev[3]}"
+	defer set_link 3 up
+	defer ip link set dev "${netdev[3]}" netns card3
+	# libibverbs finds the interface to send from by the GID's link-local address.
+	sysctl -q "net.ipv6.conf.${netdev[3]}."{accept_dad,disable_ipv6}=0
+	ip link set dev "${netdev[3]}" up
+	wait_for grep -q ACTIVE "/sys/class/infiniband/${dev[3]}/ports/1/state"
+	run mcgtool -j attach "${dev[3]}" --qps 2
 	expect_fields attached=2 delivered=2
 }
 
@@ -191,7 +203,8 @@ addresses=(a_vf_asks_for_the_hosts_address a_vf_takes_the_hosts_address_as_its_o
 	a_vf_asks_while_the_hosts_link_is_down the_host_takes_an_address_that_a_vf_has
 	a_vf_asks_for_an_assigned_address an_address_that_a_vf_has_is_assigned_to_another a_virtual_router_is_shared)
 rules=("a_vf_sends_a_wide_rule sniffer" "a_vf_sends_a_wide_rule regular mask=00:00:00:00:00:00"
-	a_vf_sends_a_default_rule a_vfs_own_rules_pass a_rule_is_walked_no_further_than_its_mailbox)
+	a_vf_sends_a_default_rule a_vfs_own_rules_pass a_vfs_verbs_join_passes
+	a_rule_is_walked_no_further_than_its_mailbox)
 cases=("given start B0 isolated" "${addresses[@]}" "given start DMFS isolated" "${addresses[@]}" "${rules[@]}"
 	"given start B0 open" "${addresses[0]}" "given start DMFS open" "${addresses[0]}" "${rules[@]}")
 # The kernel's debuggers would report the stock driver's walk.
