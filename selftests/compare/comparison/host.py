@@ -220,6 +220,8 @@ class Host:
         return self.recover_from("cx3ctl", "0", "fatal")
 
     def reset(self, vf: str) -> Answer:
+        # A VF learns of its reset from a command that fails, and sends none while its link is down.
+        output("ip", "link", "set", VF_NETDEVS[int(vf)], "up")
         return self.recover_from("sh", "-c", 'echo 1 >"$0"/reset', functions()[FIRST_VF + int(vf)])
 
     def recover_from(self, *command: str) -> Answer:
