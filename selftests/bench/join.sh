@@ -19,7 +19,8 @@ measure() {
 	unload_driver
 	use-driver "$2"
 	load_driver "${@:4}"
-	coproc "$MCG_BUILD/bench/join_rate" "${dev[0]}" "$3" $(((3999 + $3) / $3))
+	# Bash warns of a second coprocess, and the netlink client is one.
+	{ coproc "$MCG_BUILD/bench/join_rate" "${dev[0]}" "$3" $(((3999 + $3) / $3)) 2>&3; } 3>&2 2>/dev/null
 	read -r <&"${COPROC[0]}"
 	before=$(steering_commands)
 	echo >&"${COPROC[1]}"
