@@ -54,18 +54,22 @@ std::optional<std::string> Attributes::text(int type) const {
     return std::string(payload->substr(0, payload->find('\0')));
 }
 
-std::vector<Attributes> Attributes::nests(int type) const {
-    std::vector<Attributes> all;
-    for (const auto& [each, payload] : attributes_) {
-        if (each == type) {
-            all.emplace_back(payload);
+std::vector<std::string_view> Attributes::each(int type) const {
+    std::vector<std::string_view> all;
+    for (const auto& [its_type, payload] : attributes_) {
+        if (its_type == type) {
+            all.push_back(payload);
         }
     }
     return all;
 }
 
+std::vector<Attributes> Attributes::nests(int type) const {
+    return transformed(each(type), [](std::string_view payload) { return Attributes(payload); });
+}
+
 std::vector<Attributes> Attributes::entries(int type) const {
-    const Attributes table(bytes(type).value_or(""));
+    const Attributes table = nest(type);
     return transformed(table.attributes_,
                        [](const auto& entry) { return Attributes(entry.second); });
 }
@@ -76,10 +80,17 @@ NetlinkRequest::NetlinkRequest(int type, int flags)
 }
 
 NetlinkRequest NetlinkRequest::generic(int family, std::uint8_t command, int flags) {
-    NetlinkRequest request(family, flags);
-    genlmsghdr header{.cmd = command, .version = 1};
-    check_allocated(nlmsg_append(request.get(), &header, sizeof header, NLMSG_ALIGNTO) >= 0);
-    return request;
+    return NetlinkRequest(family, flags).with_header(genlmsghdr{.cmd = command, .version = 1});
+}
+
+void NetlinkRequest::append(std::string_view bytes) {
+    std::string copy(bytes);  // libnl takes no constant
+    check_allocated(nlmsg_append(get(), copy.data(), copy.size(), NLMSG_ALIGNTO) >= 0);
+}
+
+NetlinkRequest NetlinkRequest::with_bytes(int type, std::string_view bytes) && {
+    check_allocated(nla_put(get(), type, static_cast<int>(bytes.size()), bytes.data()) >= 0);
+    return std::move(*this);
 }
 
 NetlinkRequest NetlinkRequest::with(int type, std::uint32_t number) && {

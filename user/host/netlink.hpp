@@ -39,7 +39,10 @@ public:
         return value;
     }
 
-    // Each nest of a type that may be repeated.
+    // It is empty if there is none.
+    Attributes nest(int type) const { return Attributes(bytes(type).value_or("")); }
+    // Each payload, or each nest, of a type that may be repeated.
+    std::vector<std::string_view> each(int type) const;
     std::vector<Attributes> nests(int type) const;
     // The entries of a nested table.
     std::vector<Attributes> entries(int type) const;
@@ -54,6 +57,13 @@ public:
     NetlinkRequest(int type, int flags);
     static NetlinkRequest generic(int family, std::uint8_t command, int flags);
 
+    // The family's fixed header, which comes before any attribute.
+    template <typename Header>
+    NetlinkRequest with_header(const Header& header) && {
+        append({reinterpret_cast<const char*>(&header), sizeof header});
+        return std::move(*this);
+    }
+    NetlinkRequest with_bytes(int type, std::string_view bytes) &&;
     NetlinkRequest with(int type, std::uint32_t number) &&;
     NetlinkRequest with(int type, const std::string& text) &&;
     NetlinkRequest with_byte(int type, std::uint8_t number) &&;
@@ -61,6 +71,8 @@ public:
     nl_msg* get() const { return message_.get(); }
 
 private:
+    void append(std::string_view bytes);
+
     std::unique_ptr<nl_msg, void (*)(nl_msg*)> message_;
 };
 
