@@ -24,12 +24,13 @@
  * MLX4_MCG_CMD_GET_TABLE
  *	With DEVICE, the summary of that card; with NLM_F_DUMP, of every card. It has DEVICE,
  *	RESETS, and ASKED_LOG_SIZE and ASKED_LOG_NUM if they are set. While the card is up it has
- *	STEERING, LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
+ *	STEERING, UP_SINCE, LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
  *
- *	Unless it is a VF's it also has FULLEST to REFUSED_CORRUPT, SPILL, SPILLED, DEAF and an
- *	ETHERNET_PORT for each such port. That nests PORT, MACS to VLANS_MAX, and unless the
- *	steering is A0 the two LISTENERS and FILTER_BYPASSED. In DMFS there are GROUPS, MEMBERSHIPS
- *	and MISSED, and otherwise HEADS to OVERFLOW_USED and CACHE_STATE to CACHE_MISMATCHES.
+ *	Unless it is a VF's it also has FULLEST to REFUSED_CORRUPT, GROUPS_PEAK, SPILL, SPILLED,
+ *	DEAF and an ETHERNET_PORT for each such port. That nests PORT, MACS to VLANS_MAX, and unless
+ *	the steering is A0 the two LISTENERS and FILTER_BYPASSED. In DMFS there are GROUPS,
+ *	MEMBERSHIPS and MISSED, and otherwise HEADS to OVERFLOW_USED and CACHE_STATE to
+ *	CACHE_MISMATCHES.
  *
  *	A host with VFs has VFS, VF_ISOLATION, REFUSED_HOST_RESERVE and REFUSED_FOREIGN_ADDRESS, and
  *	outside DMFS also VF_GROUPS to REFUSED_VF_QPS.
@@ -341,6 +342,10 @@ enum mlx4_mcg_attr {
 	MLX4_MCG_A_SPILL,
 	/* u64: How often a fatal or PCI error has taken the function down since the probe. */
 	MLX4_MCG_A_RESETS,
+	/* u64: When the card last came up, in nanoseconds of CLOCK_REALTIME. */
+	MLX4_MCG_A_UP_SINCE,
+	/* u32: The most groups that the table has held since then. */
+	MLX4_MCG_A_GROUPS_PEAK,
 	__MLX4_MCG_A_COUNT,
 	MLX4_MCG_A_MAX = __MLX4_MCG_A_COUNT - 1,
 };

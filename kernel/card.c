@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The cards that the driver is bound to, and what is known of each. */
+#include <linux/ktime.h>
+
 #include "card.h"
 #include "compat.h"
 #include "history.h"
@@ -173,6 +175,7 @@ bool mcg_card_announce(struct mcg_card *card)
 	if (was_down) {
 		devl_assert_locked(priv_to_devlink(mlx4_priv(card->dev)));
 		facts->up = true;
+		facts->up_since = ktime_get_real_ns();
 		facts->steering = steering_of(card->dev);
 		facts->qps_per_group = card->dev->caps.num_qp_per_mgm;
 		if (mlx4_is_slave(card->dev))

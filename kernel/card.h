@@ -16,6 +16,7 @@
 /* What sysfs and netlink say of a card. Zero is unknown. */
 struct mcg_facts {
 	bool up;
+	u64 up_since;
 	enum mlx4_mcg_steering steering;
 	u32 entry_size;
 	u32 qps_per_group;

@@ -13,6 +13,8 @@ struct mcg_fullness {
 	u32 limit;
 	u32 fullest;
 	u32 peak;
+	u32 groups;
+	u32 groups_peak;
 };
 
 static inline int mcg_fullness_init(struct mcg_fullness *fullness, u32 limit)
@@ -36,6 +38,7 @@ static inline void mcg_fullness_move(struct mcg_fullness *fullness, u32 from, u3
 		fullness->groups_by_size[from]--;
 	if (to)
 		fullness->groups_by_size[to]++;
+	fullness->groups += !!to - !!from;
 	fullness->fullest = max(fullness->fullest, to);
 	while (fullness->fullest && !fullness->groups_by_size[fullness->fullest])
 		fullness->fullest--;
@@ -44,6 +47,7 @@ static inline void mcg_fullness_move(struct mcg_fullness *fullness, u32 from, u3
 static inline void mcg_fullness_note_peak(struct mcg_fullness *fullness)
 {
 	fullness->peak = max(fullness->peak, fullness->fullest);
+	fullness->groups_peak = max(fullness->groups_peak, fullness->groups);
 }
 
 static inline bool mcg_is_high(u32 used, u32 capacity)

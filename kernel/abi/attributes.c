@@ -23,6 +23,7 @@ static int put_if_known(struct sk_buff *skb, int type, u32 value)
 static bool put_facts(struct sk_buff *skb, const struct mcg_facts *facts)
 {
 	return nla_put_u32(skb, MLX4_MCG_A_STEERING, facts->steering) ||
+	       put_u64(skb, MLX4_MCG_A_UP_SINCE, facts->up_since) ||
 	       put_if_known(skb, MLX4_MCG_A_ENTRY_SIZE, facts->entry_size) ||
 	       put_if_known(skb, MLX4_MCG_A_QPS_PER_GROUP, facts->qps_per_group) ||
 	       put_if_known(skb, MLX4_MCG_A_ENTRIES, facts->entries) ||
@@ -46,6 +47,7 @@ static void gather_table(struct mcg_table *table, struct mcg_figures *figures)
 
 	mcg_figure_u32(figures, MLX4_MCG_A_FULLEST, table->fullness.fullest);
 	mcg_figure_u32(figures, MLX4_MCG_A_FULLEST_PEAK, table->fullness.peak);
+	mcg_figure_u32(figures, MLX4_MCG_A_GROUPS_PEAK, table->fullness.groups_peak);
 	mcg_figure_u32(figures, MLX4_MCG_A_SPILLED, spilled);
 	mcg_figure_u32(figures, MLX4_MCG_A_DEAF, table->waiting - spilled);
 	mcg_figure_u32(figures, MLX4_MCG_A_SPILL, table->spill);

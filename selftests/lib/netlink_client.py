@@ -40,7 +40,7 @@ NAMES = """- pad device asked_log_size asked_log_num steering entry_size qps_per
     unicast_listeners filter_bypassed function member_functions vfs vf_groups vf_qps host_reserve
     refused_vf_groups refused_vf_qps refused_host_reserve ports groups memberships refused
     promisc_denied cause time pid comm match member_priorities inferred missed
-    refused_foreign_address vf_isolation spill resets""".split()
+    refused_foreign_address vf_isolation spill resets up_since groups_peak""".split()
 MATCH_NAMES = """- rule_type dst_mac src_mac ether_type vlan gid dst_qpn ipv4 dst_ip src_ip tcp udp
     dst_port src_port vxlan vni more""".split()
 ARRAYS = {"members": "I", "member_functions": "B", "member_priorities": "H"}

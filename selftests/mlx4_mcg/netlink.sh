@@ -24,7 +24,7 @@ counters_events_and_traces() {
 		entry_size=256 qps_per_group=56 entries=256 icm_bytes=65536 limited_by=0 heads=128 \
 		heads_used=1 overflow=128 overflow_used=128 fullest=51 fullest_peak=56 attaches=185 \
 		detaches=6 refused_group_full=1 refused_table_full=2 refused_firmware=1 \
-		refused_corrupt=0 cache_state=0
+		refused_corrupt=0 cache_state=0 groups_peak=129
 
 	wait_for grep -q "table_full.*0083 " "$scratch/events"
 	events=$(sed "1d; s/ device=${pci[0]} / /; s/ protocol=0 port=2 / /" "$scratch/events")

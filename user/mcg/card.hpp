@@ -50,6 +50,7 @@ struct Occupancy {
     std::uint64_t cache_misses;
     std::uint64_t cache_mismatches;
     std::optional<FlowRules> flows;
+    std::uint32_t groups_peak = 0;  // zero if the driver keeps none
 
     std::uint64_t groups() const {
         return flows ? flows->groups : std::uint64_t{heads_used} + overflow_used;
@@ -137,6 +138,7 @@ struct Card {
     std::optional<int> stock_parameter;  // log_num_mgm_entry_size
     std::uint32_t limited_by = 0;        // bits of enum mlx4_mcg_limited_by
 
+    std::optional<std::chrono::system_clock::time_point> up_since;
     std::optional<Occupancy> occupancy;
     std::optional<WaitingJoins> waiting;
     std::optional<bool> spills;  // mcg_spill

@@ -160,6 +160,9 @@ void parse_summary(const Attributes& attributes, Card& card) {
     card.asked_log_num = attributes.u32(MLX4_MCG_A_ASKED_LOG_NUM);
     card.limited_by = u32(MLX4_MCG_A_LIMITED_BY);
     card.resets = attributes.u64(MLX4_MCG_A_RESETS);
+    if (const auto time = attributes.u64(MLX4_MCG_A_UP_SINCE)) {
+        card.up_since.emplace(std::chrono::nanoseconds(*time));
+    }
     card.waiting = parse_waiting(attributes);
     for (const Attributes& port : attributes.nests(MLX4_MCG_A_ETHERNET_PORT)) {
         card.ethernet_ports.push_back(parse_ethernet_port(port));
@@ -200,6 +203,7 @@ void parse_summary(const Attributes& attributes, Card& card) {
             .flows = rules ? std::optional(
                                  FlowRules{u32(MLX4_MCG_A_GROUPS), *rules, u32(MLX4_MCG_A_MISSED)})
                            : std::nullopt,
+            .groups_peak = u32(MLX4_MCG_A_GROUPS_PEAK),
         };
     }
 }

@@ -105,6 +105,39 @@ Need with_functions(Need need, std::uint32_t vfs, const std::vector<Card>& cards
     return need;
 }
 
+Need with_observed(Need need, const ObservedUse& seen, const std::vector<Card>& cards) {
+    const Bounds bounds = bounds_of(cards);
+    std::uint64_t most_qps = mlx4_mcg_qps_per_group(bounds.reachable_size);
+    std::uint64_t most_groups = likely_groups(1U << bounds.largest_num);
+    if (std::ranges::none_of(cards, &Card::is_tunable)) {
+        for (const Card& card : cards) {
+            most_qps = card.num_qp_per_mcg.value_or(most_qps);
+            most_groups = card.room_for_addresses().value_or(most_groups);
+        }
+    }
+    const auto roomy = [](std::uint64_t used, std::uint64_t most) {
+        return std::max(used, std::min(used + (used * kHeadroomPercent + 99) / 100, most));
+    };
+    need.qps = std::max({need.qps.value_or(1), roomy(seen.qps, most_qps)});
+    need.groups = std::max(need.groups, roomy(seen.groups, most_groups));
+    return need;
+}
+
+std::optional<bool> holds_now(const Need& need, const Card& card) {
+    if (!card.up) {
+        return false;
+    }
+    if (!card.num_qp_per_mcg || !card.num_entries) {
+        return std::nullopt;
+    }
+    // As in a plan, an even hash is counted on only where no larger table can be had.
+    const auto entries = static_cast<unsigned>(*card.num_entries);
+    const unsigned groups = card.log_num() >= bounds_of({card}).largest_num
+                                ? likely_groups(entries)
+                                : mlx4_mcg_guaranteed_groups(entries);
+    return *card.num_qp_per_mcg >= need.qps.value_or(0) && groups >= need.groups;
+}
+
 Card without_dmfs(const Card& card) {
     return {.device = card.device,
             .driver = card.driver,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "mcg/card.hpp"
+#include "mcg/table_use.hpp"
 
 // The only place that says which setting helps.
 namespace mcg {
@@ -34,6 +35,14 @@ struct Plan {
 
 // Adds what the interfaces of the host and of so many VFs take, with no application running.
 Need with_functions(Need need, std::uint32_t vfs, const std::vector<Card>& cards);
+
+inline constexpr unsigned kHeadroomPercent = 25;
+
+// Raises the need to what was seen, and by as much of the headroom as these cards can give.
+Need with_observed(Need need, const ObservedUse& seen, const std::vector<Card>& cards);
+
+// Whether the table that the card has now holds the need. Absent if its size is not known.
+std::optional<bool> holds_now(const Need& need, const Card& card);
 
 // The card as it would be if its driver were not asked for DMFS.
 Card without_dmfs(const Card& card);

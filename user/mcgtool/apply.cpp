@@ -23,6 +23,7 @@ struct ApplyOptions {
     std::optional<std::string> device;
     bool force = false;
     bool dry_run = false;
+    bool check = false;
 };
 
 // What is to be done to one card, and what came of it.
@@ -30,6 +31,7 @@ struct CardChange {
     Card card;
     std::vector<CardSize> sizes;
     bool needs_reload = false;
+    std::optional<std::string> too_small;  // why the present use does not fit
     CardUsers users;
     std::uint64_t unseen_groups = 0;  // that none of the users above can account for
     bool reloaded = false;
@@ -95,6 +97,10 @@ CardChange plan_change(const Card& card, const DriverConfig& config) {
         return !is_in_force(size) && size.devlink_can_set() && !is_beyond_limit(size, card);
     });
     if (change.needs_reload) {
+        const std::string& address = card.device.pci_address;
+        change.too_small =
+            why_too_small(card, size_under(config.assignments, address, kSizeParameter),
+                          size_under(config.assignments, address, kEntriesParameter));
         change.users = find_card_users(card.device);
         if (change.users.empty() && card.occupancy) {
             change.unseen_groups = card.occupancy->groups();
@@ -196,6 +202,7 @@ Record change_record(const CardChange& change) {
     }
     record.add_json("sizes", sizes)
         .add_json("needs_reload", change.needs_reload)
+        .add_json("too_small", change.too_small)
         .add_json("reloaded", change.reloaded)
         .add_json("failure", change.failure);
     return change.breaks_something()
@@ -270,34 +277,49 @@ void carry_out_changes(std::vector<CardChange>& changes, const DriverConfig& con
 }
 
 Outcome apply_main(const ApplyOptions& options, Console& console) {
+    if (options.check && options.force) {
+        throw Error::bad_input("--check changes nothing, so it takes no --force.");
+    }
+    const bool acts = !options.dry_run && !options.check;
     const DriverConfig config = usable_config();
     std::vector<std::string> notes;
     std::vector<CardChange> changes = plan_changes(options, config, notes);
     std::ranges::move(config_caveats(config), std::back_inserter(notes));
     const bool reloads = std::ranges::any_of(changes, &CardChange::needs_reload);
     const bool breaks = std::ranges::any_of(changes, &CardChange::breaks_something);
-    const bool refused = breaks && !options.force && !options.dry_run;
+    bool fits = true;
+    for (const CardChange& change : changes) {
+        if (change.too_small) {
+            notes.push_back(*change.too_small +
+                            " Not even --force applies that. Stop those jobs first, or take the "
+                            "size that 'mcgtool plan --observed' gives. Nothing was changed.");
+            fits = false;
+        }
+    }
+    const bool refused = acts && (!fits || (breaks && !options.force));
 
     // Now, since the reload may cut the connection that this is read over.
     if (!console.json()) {
         console.print(changes_record(changes));
         console.write(changes.empty() ? "" : "\n");
     }
-    if (!options.dry_run && !refused) {
+    if (acts && !refused) {
         carry_out_changes(changes, config, notes);
     }
-    if (breaks && !options.dry_run && !refused) {
+    if (breaks && acts && !refused) {
         notes.emplace_back("Restart what was listed, and give the interfaces their addresses.");
-    } else if (breaks) {
+    } else if (options.check && reloads) {
+        notes.emplace_back("A card differs from its configuration. Nothing was changed.");
+    } else if (breaks && fits) {
         notes.push_back(fmt::format("{} Nothing was changed. {}", kReloadEffects,
                                     refused ? "Add --force to go ahead." : "It needs --force."));
-    } else if (reloads && options.dry_run) {
+    } else if (reloads && fits && options.dry_run) {
         notes.emplace_back(geteuid() == 0 ? "A reload would break nothing. Nothing was changed."
                                           : "Only root sees all that a reload would break.");
     }
 
     const auto pending = pending_parameters(config.assignments, Sysfs());
-    bool holds = pending.empty();
+    bool holds = pending.empty() && fits && !(options.check && reloads);
     for (const CardChange& change : changes) {
         if (change.failure) {
             notes.push_back(*change.failure);
@@ -308,7 +330,7 @@ Outcome apply_main(const ApplyOptions& options, Console& console) {
         notes.emplace_back("No reload is needed.");
     }
     Record report = console.json() ? changes_record(changes) : Record();
-    report.add_json("dry_run", options.dry_run)
+    report.add_json("dry_run", !acts)
         .add_json("needs_force", breaks)
         .add_json("needs_module_reload", Value::lines(pending))
         .notes(notes);
@@ -338,6 +360,7 @@ cli::Command apply_command() {
     ApplyOptions& options = command.runs(apply_main);
     command.device(options.device);
     command.flag("--dry-run", options.dry_run, "Only list what differs and what would break.");
+    command.flag("--check", options.check, "Only exit with 1 if a card differs.");
     command.flag("--force", options.force, "Reload a card that is in use.");
     command.examples = {{"apply --dry-run", "See which cards differ, and who uses them."},
                         {"apply mlx4_1 --force", "Reload one card, whoever uses it."}};

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/plan.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/local_time.hpp"
 #include "base/strings.hpp"
 #include "mcg/driver_config.hpp"
 #include "mcg/parameters.hpp"
 #include "mcgtool/commands.hpp"
+#include "mcgtool/output/misfits.hpp"
 #include "mcgtool/output/units.hpp"
 #include "mlx4_mcg_size.h"
 
@@ -101,7 +104,90 @@ struct PlanOptions {
     std::optional<std::uint64_t> groups;
     std::optional<std::uint32_t> vfs;
     bool shrink = false;
+    bool observed = false;
+    bool check = false;
 };
+
+// A plan for several cards suits the busiest, and leaves out those that no setting changes.
+std::vector<Card> planned_cards(const std::vector<Card>& devices) {
+    std::vector<Card> cards = devices;
+    std::erase_if(cards, [](const Card& card) { return !card.is_tunable(); });
+    return cards.empty() ? devices : cards;
+}
+
+Record observed_record(const Card& card, const ObservedUse& seen) {
+    const auto date = [](std::chrono::system_clock::time_point time) {
+        const std::tm parts = local_time(std::chrono::system_clock::to_time_t(time));
+        return moment(time).shown_as(fmt::format("{:%F %T}, when the card came up", parts));
+    };
+    return Record("Seen on " + card.device.name())
+        .add_json("device", card.device.name())
+        .add("since", "since", seen.since ? date(*seen.since) : Value::null("the card came up"))
+        .add("qps", "in one group", count(seen.qps, "QP"))
+        .add("groups", seen.since ? "groups" : "groups now", seen.groups)
+        .add("refusals", "refused", count(seen.refusals, "join"));
+}
+
+struct Observation {
+    Need need;
+    std::vector<Record> cards;
+    bool refusals = false;
+};
+
+Observation observe(const Need& asked, const std::vector<Card>& devices) {
+    if (devices.empty()) {
+        throw Error::unavailable("this host has no mlx4 card to observe. Give --qps or --groups.");
+    }
+    Observation all{asked};
+    const std::vector<Card> cards = planned_cards(devices);
+    for (const Card& card : cards) {
+        const auto seen = observed_use(card);
+        if (!seen) {
+            throw Error::unavailable("the use of {} cannot be observed. {}", card.device.name(),
+                                     card.why_opaque());
+        }
+        all.need = with_observed(all.need, *seen, cards);
+        all.cards.push_back(observed_record(card, *seen));
+        all.refusals |= seen->refusals != 0;
+    }
+    return all;
+}
+
+void add_observation(Record& report, const Observation& seen) {
+    report.add("observed", "", Value::sections(seen.cards))
+        .note(fmt::format(
+            "With up to {}% of headroom, the need is {} in a group, and {}.{}", kHeadroomPercent,
+            count(seen.need.qps, "QP").text(), count(seen.need.groups, "group").text(),
+            seen.refusals ? " A job that was refused may want more than it got to ask "
+                            "for, so look again once it has run at the new size."
+                          : ""));
+}
+
+// Where no setting applies, the plan's own verdict is already about what is in force.
+void add_check(Outcome& outcome, const Need& need, const std::vector<Card>& devices) {
+    if (devices.empty()) {
+        throw Error::unavailable("this host has no mlx4 card to check.");
+    }
+    std::vector<std::string> short_of_it;
+    for (const Card& card : planned_cards(devices)) {
+        const auto holds =
+            card.is_tunable() ? holds_now(need, card) : outcome.status == ExitStatus::holds;
+        if (!holds) {
+            throw Error::unavailable("the size of {} is not known. Load mlx4_ib, and try again.",
+                                     card.device.name());
+        }
+        if (!*holds) {
+            short_of_it.push_back(card.device.name());
+        }
+    }
+    const bool met = short_of_it.empty();
+    outcome.status = met ? ExitStatus::holds : ExitStatus::does_not_hold;
+    outcome.report.value()
+        .add_json("need_in_force", met)
+        .note(met ? "The need is in force."
+                  : fmt::format("The need is not in force on {}.", join(short_of_it, ", ")),
+              met ? Tone::good : Tone::bad);
+}
 
 void add_leaving_dmfs(Record& report, const Need& need, const std::vector<Card>& cards) {
     std::vector<Record> sections;
@@ -118,9 +204,10 @@ void add_leaving_dmfs(Record& report, const Need& need, const std::vector<Card>&
 }
 
 Outcome plan_main(const PlanOptions& options, Console&) {
-    if (!options.qps && !options.groups && !options.vfs) {
+    if (!options.qps && !options.groups && !options.vfs && !options.observed) {
         throw Error::bad_input(
-            "say what you need, with --qps N, --groups M or --vfs N. See 'mcgtool plan -h'.");
+            "say what you need, with --qps N, --groups M, --vfs N or --observed. See 'mcgtool plan "
+            "-h'.");
     }
     const std::vector<Card> devices =
         options.device ? std::vector{read_card(find_device(options.device))} : read_mlx4_cards();
@@ -130,19 +217,27 @@ Outcome plan_main(const PlanOptions& options, Console&) {
     }
     const std::uint32_t vfs = options.vfs.value_or(enabled);
     const Need asked{options.qps, options.groups.value_or(1), options.shrink};
-    const Need need = with_functions(asked, vfs, devices);
+    const Need stated = with_functions(asked, vfs, devices);
+    const Observation seen = options.observed ? observe(stated, devices) : Observation{stated};
+    const Need& need = seen.need;
 
     Outcome outcome = report_plan(need, devices, Sysfs().memory("/proc/meminfo", "MemAvailable"),
                                   options.device.has_value());
     Record& report = outcome.report.value();
-    report.add_json("vfs", vfs);
-    if (vfs != 0) {
+    report.add_json("vfs", vfs)
+        .add_json("need", Record().add_json("qps", need.qps).add_json("groups", need.groups));
+    if (options.observed) {
+        add_observation(report, seen);
+    } else if (vfs != 0) {
         report.note(fmt::format(
             "This counts the interfaces of the host and {}: {} groups more, and {} QPs in each "
             "port's broadcast group.",
             count(vfs, "VF").text(), need.groups - asked.groups, vfs + 1));
     }
     add_leaving_dmfs(report, need, devices);
+    if (options.check) {
+        add_check(outcome, need, devices);
+    }
     return outcome;
 }
 
@@ -194,6 +289,8 @@ Outcome report_plan(const Need& need, const std::vector<Card>& devices,
                                ? "That parameter is for every card of this host."
                                : "The stock driver has one size for every card of this host.");
     }
+    add_misfits(report, cards,
+                [&plan](const Card&) { return std::pair(plan.log_size, plan.log_num); });
     report.add_json("command", commands.front())
         .note(plan.already_holds ? "This is in force. To keep it across reboots:" : "To apply it:")
         .add_text("", Value::lines(commands))
@@ -215,8 +312,12 @@ cli::Command plan_command() {
     command.integer("--vfs", "N", options.vfs, 0, 126,
                     "Add what the interfaces of N VFs take. The default is the card's number.");
     command.flag("--shrink", options.shrink, "Allow less than a card has in force.");
+    command.flag("--observed", options.observed,
+                 "Take the need from the card's peaks and refusals, with headroom.");
+    command.flag("--check", options.check, "Exit with 1 unless what is in force holds the need.");
     command.examples = {
         {"plan --qps 300", "Make room for 300 receivers of one group."},
+        {"plan --observed", "Make room for what this host has been seen to do."},
         {"plan --qps 16 --groups 8000 --shrink", "Many small groups in the least memory."}};
     return command;
 }

@@ -415,6 +415,14 @@ attribute-sets:
         name: resets
         type: u64
         doc: How often a fatal or PCI error has taken the function down since the probe.
+      -
+        name: up-since
+        type: u64
+        doc: When the card last came up, in nanoseconds of CLOCK_REALTIME.
+      -
+        name: groups-peak
+        type: u32
+        doc: The most groups that the table has held since then.
   -
     name: match
     name-prefix: mlx4-mcg-m-
@@ -501,12 +509,13 @@ operations:
       doc: |
         With DEVICE, the summary of that card; with NLM_F_DUMP, of every card. It has DEVICE,
         RESETS, and ASKED_LOG_SIZE and ASKED_LOG_NUM if they are set. While the card is up it has
-        STEERING, LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
+        STEERING, UP_SINCE, LIMITED_BY and what is known of ENTRY_SIZE to MAX_GROUPS.
 
-        Unless it is a VF's it also has FULLEST to REFUSED_CORRUPT, SPILL, SPILLED, DEAF and an
-        ETHERNET_PORT for each such port. That nests PORT, MACS to VLANS_MAX, and unless the steering
-        is A0 the two LISTENERS and FILTER_BYPASSED. In DMFS there are GROUPS, MEMBERSHIPS and
-        MISSED, and otherwise HEADS to OVERFLOW_USED and CACHE_STATE to CACHE_MISMATCHES.
+        Unless it is a VF's it also has FULLEST to REFUSED_CORRUPT, GROUPS_PEAK, SPILL, SPILLED,
+        DEAF and an ETHERNET_PORT for each such port. That nests PORT, MACS to VLANS_MAX, and unless
+        the steering is A0 the two LISTENERS and FILTER_BYPASSED. In DMFS there are GROUPS,
+        MEMBERSHIPS and MISSED, and otherwise HEADS to OVERFLOW_USED and CACHE_STATE to
+        CACHE_MISMATCHES.
 
         A host with VFs has VFS, VF_ISOLATION, REFUSED_HOST_RESERVE and REFUSED_FOREIGN_ADDRESS, and
         outside DMFS also VF_GROUPS to REFUSED_VF_QPS.
@@ -563,6 +572,8 @@ operations:
             - vf-isolation
             - spill
             - resets
+            - up-since
+            - groups-peak
       dump:
         reply: *summary
     -

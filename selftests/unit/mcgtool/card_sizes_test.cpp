@@ -87,6 +87,23 @@ TEST_F(OneCard, KeepsTheListOfAnEarlierFileAndReportsALaterOne) {
     EXPECT_HAS(run.out, "z.conf");
 }
 
+TEST_F(OneCard, LosesNoCardOfTwoLists) {
+    root.write(
+        kFile,
+        "options mlx4_core mcg_per_card=0000:02:00.0/log_mcg_size=9,0000:03:00.0/log_mcg_size=8\n"
+        "options mlx4_core mcg_cache=1 mcg_per_card=0000:03:00.0/log_mcg_size=11\n");
+    root.write("/etc/modprobe.d/a.conf",
+               "options mlx4_core mcg_per_card=0000:04:00.0/log_num_mcg=9\n");
+    const ToolRun run = config("set mlx4_0 log_mcg_size=8");
+    EXPECT_EQ(
+        join(per_card_items(options()), " "),
+        "0000:02:00.0/log_mcg_size=9 0000:03:00.0/log_mcg_size=11 0000:01:00.0/log_mcg_size=8");
+    EXPECT_HAS(root.read(kFile), "\noptions mlx4_core mcg_cache=1\n");
+    EXPECT_HAS(run.out, "0000:02:00.0, in " + root.path(kFile) + ", was hidden");
+    EXPECT_HAS(run.out, "a.conf, does not count");
+    EXPECT_LACKS(run.out, "for pci/0000:03:00.0");
+}
+
 TEST_F(OneCard, EachCardGetsWhatAnySeriesOfChangesMeant) {
     const std::string cards[] = {"", "0000:01:00.0", "10001:0a:00.0"};
     std::map<std::pair<std::string, std::string>, unsigned> model;

@@ -85,6 +85,73 @@ TEST(Plan, TheLikelyCountIsJustBelowWhatASimulatedTableHolds) {
     }
 }
 
+Card card_in_use(std::uint64_t qps, std::uint64_t heads) {
+    const auto fullest = static_cast<std::uint32_t>(qps);
+    const auto groups = static_cast<std::uint32_t>(heads);
+    Card card = card_with(10, 14);
+    card.device.verbs_name = "mlx4_0";
+    card.occupancy = Occupancy{.heads_used = groups, .fullest = fullest, .fullest_peak = fullest};
+    return card;
+}
+
+TEST(ObservedUse, CountsPeaksAndEachAskerThatWasRefused) {
+    Card card = card_in_use(3, 10);
+    card.occupancy.value().fullest_peak = 20;
+    card.occupancy.value().groups_peak = 90;
+    EXPECT_EQ(observed_use(card).value().qps, 20U);
+    EXPECT_EQ(observed_use(card).value().groups, 90U);
+    card.waiting = WaitingJoins{.spilled = 100};
+    EXPECT_EQ(observed_use(card).value().groups, 110U);
+
+    // From before a reload, which has emptied the peaks.
+    const Refusal full{.count = 1000, .cause = Cause::group_full, .capacity = 56};
+    Refusal elsewhere = full;
+    elsewhere.group.port = 2;
+    card.last_refusals = {full,
+                          full,
+                          elsewhere,
+                          {.cause = Cause::table_full, .capacity = 4096},
+                          {.cause = Cause::vf_qps, .capacity = 500}};
+    EXPECT_EQ(observed_use(card).value().qps, 58U);
+    EXPECT_EQ(observed_use(card).value().groups, 4098U);
+    EXPECT_FALSE(observed_use(card_with(10, 13)));
+}
+
+TEST(ObservedUse, GetsAllTheHeadroomThatCanBeHad) {
+    EXPECT_EQ(with_observed({}, {100, 4000}, {}).qps, 125U);
+    EXPECT_EQ(with_observed({}, {100, 4000}, {}).groups, 5000U);
+    EXPECT_EQ(with_observed({300, 9000}, {100, 4000}, {}).qps, 300U);
+    EXPECT_EQ(with_observed({}, {110, 1}, {card_with(9, 13, 128)}).qps, 120U);
+    EXPECT_EQ(with_observed({}, {121, 1}, {card_with(9, 13, 128)}).qps, 121U);
+}
+
+TEST(ObservedUse, APlanFromItFitsThePresentUseAndPassesTheCheckOnceApplied) {
+    std::mt19937 random(26);
+    for (int round = 0; round < 500; ++round) {
+        const Card card = card_in_use(random() % 249, random() % 15000);
+        const Need need = with_observed({.shrink = true}, observed_use(card).value(), {card});
+        const Plan plan = make_plan(need, {card});
+        ASSERT_TRUE(plan.holds());
+        EXPECT_EQ(why_too_small(card, plan.log_size, plan.log_num), std::nullopt);
+        EXPECT_EQ(holds_now(need, card_with(plan.log_size, plan.log_num)), true);
+        EXPECT_EQ(holds_now(need, card), plan.log_size <= 10 && plan.log_num <= 14);
+    }
+}
+
+TEST(Plan, WarnsOfASizeThatThePresentUseDoesNotFit) {
+    EXPECT_EQ(why_too_small(card_in_use(56, 7000), 8, 13), std::nullopt);
+    EXPECT_EQ(why_too_small(card_in_use(57, 8000), 8, 13),
+              "mlx4_0 now has a group of 57 QPs, and log_mcg_size=8 holds 56; and it has 8000 "
+              "groups, and log_num_mcg=13 holds about 7406.");
+    // A table that is full may still get larger entries.
+    EXPECT_EQ(why_too_small(card_in_use(57, 16000), 11, 14), std::nullopt);
+    const auto report = [](bool shrink) {
+        return to_json(report_plan({10, 1, shrink}, {card_in_use(100, 1)}, {}).report.value());
+    };
+    EXPECT_HAS(report(true), R"("too_small":["mlx4_0 now has a group of 100 QPs)");
+    EXPECT_HAS(report(false), R"("too_small":[])");
+}
+
 TEST(Remedy, NamesTheSettingOfTheDriverInUse) {
     Card card{.device = {.driver = "mlx4_core"}, .driver = Driver::ours};
     EXPECT_EQ(remedy_for_qps(card, 57).setting, "log_mcg_size=9");

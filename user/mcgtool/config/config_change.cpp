@@ -13,6 +13,7 @@
 #include "mcg/parameters.hpp"
 #include "mcg/sources.hpp"
 #include "mcgtool/config/config.hpp"
+#include "mcgtool/output/misfits.hpp"
 #include "mcgtool/output/record.hpp"
 
 namespace mcg {
@@ -138,6 +139,48 @@ std::vector<std::string> card_notes(const ConfigChange& change, const std::vecto
                         too_old ? "installed driver" : "stock driver"));
     }
     return notes;
+}
+
+// modprobe passes on only the last list of cards, so a change to one card can decide for others.
+void note_other_lists(std::vector<std::string>& notes, const ConfigChange& change,
+                      const std::vector<Assignment>& before, const std::vector<Assignment>& all) {
+    const auto is_among = [](const CardSetting& own, const std::vector<Assignment>& options) {
+        return std::ranges::any_of(card_settings(options), [&own](const CardSetting& each) {
+            return each.address == own.address && each.name == own.name;
+        });
+    };
+    for (const Assignment& list : before) {
+        for (const CardSetting& own : card_settings({list})) {
+            const std::string what = fmt::format("{}={} for pci/{}, in {},", own.name, own.value,
+                                                 own.address, list.source);
+            if (own.address == change.card) {
+                continue;
+            }
+            if (!is_among(own, all)) {
+                notes.push_back(fmt::format(
+                    "{} does not count, since the driver gets only the last {}. To have it, run "
+                    "'mcgtool config set pci/{} {}={}'.",
+                    what, kPerCardParameter, own.address, own.name, own.value));
+            } else if (!is_among(own, before)) {
+                notes.push_back(
+                    fmt::format("{} was hidden by a later {}. The lists are now one, so it counts.",
+                                what, kPerCardParameter));
+            }
+        }
+    }
+}
+
+void warn_of_small_sizes(Record& report, const ConfigChange& change,
+                         const std::vector<Assignment>& all, const Sysfs& root) {
+    std::vector<Card> cards = read_mlx4_cards(root);
+    std::erase_if(cards, [&](const Card& card) {
+        return dmfs_request(all) != nullptr ||
+               change.card.value_or(card.device.pci_address) != card.device.pci_address;
+    });
+    add_misfits(report, cards, [&all](const Card& card) {
+        return std::pair(size_under(all, card.device.pci_address, kSizeParameter),
+                         size_under(all, card.device.pci_address, kEntriesParameter));
+    });
 }
 
 // Whether the loaded driver now differs from the file, and what ends that.
@@ -311,6 +354,7 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
             path);
     }
     Settings settings(before.value_or(""));
+    const auto all_before = with_settings(others.assignments, path, settings.options());
     if (change.card) {
         settings.change_card(*change.card, change.set, change.unset, others.assignments);
     } else if (change.set.empty()) {
@@ -341,7 +385,11 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
     if (after) {
         note_hidden(notes, without_ours);
     }
+    if (change.card) {
+        note_other_lists(notes, change, all_before, all);
+    }
     report.notes(notes);
+    warn_of_small_sizes(report, change, all, root);
     handle_initramfs(report, change, changed, root);
     add_next_step(report, change, all, holds, root);
     return {holds ? ExitStatus::holds : ExitStatus::does_not_hold, std::move(report)};

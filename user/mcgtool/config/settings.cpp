@@ -25,6 +25,20 @@ const Parameter& managed_parameter(const std::string& name) {
     return *find_parameter(name);
 }
 
+// The items of every list of cards. Of two for the same card and name, the later stays.
+std::vector<std::string> merged_lists(const std::vector<Assignment>& options) {
+    std::vector<std::string> items;
+    for (const Assignment& option : options) {
+        const std::vector<std::string> later = per_card_items({option});
+        for (const CardSetting& own : card_settings({option})) {
+            const std::string start = own.address + "/" + own.name + "=";
+            std::erase_if(items, [&start](const auto& item) { return item.starts_with(start); });
+        }
+        items.insert(items.end(), later.begin(), later.end());
+    }
+    return items;
+}
+
 }  // namespace
 
 std::vector<std::string> managed_parameters() {
@@ -159,8 +173,10 @@ void Settings::change_card(const std::string& address, const std::vector<KernelA
                            const std::vector<std::string>& unwanted,
                            const std::vector<Assignment>& others) {
     const auto ours = with_settings({}, "", options());
-    const bool has_list = last_assignment(ours, kPerCardParameter) != nullptr;
-    std::vector<std::string> items = per_card_items(has_list || wanted.empty() ? ours : others);
+    const auto lists = std::ranges::count(
+        ours, kPerCardParameter, [](const Assignment& each) { return each.argument.name; });
+    std::vector<std::string> items =
+        lists != 0 || wanted.empty() ? merged_lists(ours) : per_card_items(others);
     const auto before = items;
     const auto start_of = [&address](const std::string& name) {
         return address + "/" + name + "=";
@@ -184,7 +200,12 @@ void Settings::change_card(const std::string& address, const std::vector<KernelA
             kPerCardParameter, kLongestString);
     }
     if (items != before || !wanted.empty()) {
-        items.empty() ? erase(kPerCardParameter) : put({kPerCardParameter, list});
+        if (items.empty() || lists > 1) {
+            erase(kPerCardParameter);
+        }
+        if (!items.empty()) {
+            put({kPerCardParameter, list});
+        }
     }
 }
 
