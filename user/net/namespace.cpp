@@ -9,6 +9,7 @@
 #include <sys/vfs.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
 
 #include "base/strings.hpp"
@@ -17,7 +18,7 @@
 namespace mcg::net {
 namespace {
 
-constexpr const char* kOwnNamespace = "/proc/thread-self/ns/net";
+constexpr const char* kOwnNamespace = "/proc/self/ns/net";
 
 // A name outlives its namespace as an empty file.
 std::optional<NamespaceId> namespace_at(const std::string& path) {
@@ -30,34 +31,10 @@ std::optional<NamespaceId> namespace_at(const std::string& path) {
     return file.st_ino;
 }
 
-class WayBack {
-public:
-    WayBack() = default;
-    WayBack(const WayBack&) = delete;
-    WayBack& operator=(const WayBack&) = delete;
-    // Whatever ran next would read or change another namespace.
-    ~WayBack() {
-        if (has_left_ && setns(home_.get(), CLONE_NEWNET) != 0) {
-            std::terminate();
-        }
-    }
-
-    // The owner of a user namespace may enter its networks, and then not return. So try that first.
-    bool leave_for(const FileDescriptor& target) {
-        has_left_ = setns(home_.get(), CLONE_NEWNET) == 0 && setns(target.get(), CLONE_NEWNET) == 0;
-        return has_left_;
-    }
-
-private:
-    FileDescriptor home_{::open(kOwnNamespace, O_RDONLY | O_CLOEXEC)};
-    bool has_left_ = false;
-};
-
 }  // namespace
 
 Namespace Namespace::own() {
-    return {
-        .id = namespace_at(kOwnNamespace).value_or(0), .is_own = true, .path = "/proc/self/ns/net"};
+    return {.id = namespace_at(kOwnNamespace).value_or(0), .is_own = true, .path = kOwnNamespace};
 }
 
 FileDescriptor Namespace::open() const {
@@ -68,12 +45,15 @@ FileDescriptor Namespace::open() const {
 }
 
 bool Namespace::enter(const std::function<void()>& work) const {
-    WayBack way;
-    if (!is_own && !way.leave_for(open())) {
-        return false;
-    }
-    work();
-    return true;
+    const auto enter_and_work = [&] {
+        const bool is_inside = is_own || setns(open().get(), CLONE_NEWNET) == 0;
+        if (is_inside) {
+            work();
+        }
+        return is_inside;
+    };
+    // The process itself stays where it is, so that its own namespace can still be opened.
+    return is_own ? enter_and_work() : std::async(std::launch::async, enter_and_work).get();
 }
 
 std::string Namespace::text() const {

@@ -26,7 +26,7 @@ struct Namespace {
 
     // Owns nothing if the namespace has gone.
     FileDescriptor open() const;
-    // Runs the work with the calling thread inside. Sockets that it opens stay there, and
+    // Runs the work in a thread inside, and waits for it. Sockets that it opens stay there, and
     // /proc/thread-self/net and /proc/sys/net are that namespace's. Returns false, and does not
     // run it, if the namespace has gone or may not be entered.
     bool enter(const std::function<void()>& work) const;
