@@ -50,7 +50,7 @@ start_vf_network() {
 	CARDS=2 load_with_vfs eth 2,0,0 2,0,0 "${steering[@]}" "${@:2}"
 	for card in 0 1 2 3; do
 		[ "$card" = 0 ] || ip netns add "card$card"
-		on "$card" sysctl -q net.ipv6.conf.{all,default}.disable_ipv6=1 net.ipv4.igmp_max_memberships=2000
+		on "$card" sysctl -qe net.ipv6.conf.{all,default}.disable_ipv6=1 net.ipv4.igmp_max_memberships=2000
 	done
 	sysctl -q net.core.optmem_max=1048576
 	connect 0 1 2 3

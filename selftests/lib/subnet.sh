@@ -92,6 +92,16 @@ has_carrier() {
 	[[ $(on "$1" ip link show dev "${netdev[$1]}") == *LOWER_UP* ]]
 }
 
+# has_gid CARD TAIL: the kernel enters an address in the GID table some time after it was given.
+has_gid() {
+	grep -qs "$2\$" "/sys/class/infiniband/${dev[$1]}"/ports/1/gids/{0..7}
+}
+
+# roce_is_ready CARD: its first port can send from ${address[CARD]}.
+roce_is_ready() {
+	port_is ACTIVE "$1" && has_gid "$1" "ffff:c000:02$(printf %02x "${address[$1]##*.}")"
+}
+
 # connect CARD...: gives each card's first port ${address[CARD]}, on ${netdev[CARD]}, and the
 # route for multicast. On InfiniBand this is IPoIB, which needs start_sm first.
 connect() {
@@ -119,4 +129,6 @@ connect() {
 	for card; do
 		wait_for has_carrier "$card"
 	done
+	# A worker enters the addresses in the GID tables.
+	[ "$(port_file link_layer "$1")" != Ethernet ] || await_mlx4_en
 }

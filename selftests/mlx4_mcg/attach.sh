@@ -139,14 +139,11 @@ stock_driver_without_a_subnet_manager() {
 ethernet_uses_roce() {
 	load_ethernet log_num_mgm_entry_size=7
 	connect 0
+	wait_for roce_is_ready 0
 	expect_tool 0 attach "${netdev[0]}"
 	expect_fields attached=24 delivered=24 stopped_by=group-full
 	expect_tool 0 stress "${dev[0]}" --join --groups 1 --qps 8 --ops 100
 	expect_clean scale "${dev[0]}" --endpoints 5 --type rc
-
-	sysctl -q "net.ipv6.conf.${netdev[0]}.disable_ipv6=1"
-	expect_tool 0 attach "${netdev[0]}" --qps 2
-	expect_fields delivered=2
 }
 
 run_cases several_groups_hold names_the_setting harm_needs_force fills_the_table \

@@ -47,7 +47,7 @@ expect_verbs_joins() {
 expect_heard() {
 	ON=$1 listen watch "$2" "$3"
 	on 1 "$ip_groups" send "${netdev[1]}" "$2" "$3"
-	PATIENCE=10 wait_for server_has_said "received $(($2 + $3 - 1))"
+	wait_for server_has_said "received $(($2 + $3 - 1))"
 	expect_received "$3"
 	stop "$server"
 }
@@ -71,6 +71,8 @@ room_that_the_host_leaves_goes_to_a_vf() {
 	for number in 1 2 3; do
 		on 2 ip link set dev "${netdev[2]}" address 02:00:00:00:21:0$number
 	done
+	# The kernel also makes the port's GIDs anew.
+	await_mlx4_en
 	expect_answers 2
 	expect_verbs_joins 2 20
 }

@@ -34,6 +34,11 @@ bytes_received() {
 	echo "${BASH_REMATCH[1]}"
 }
 
+# has_received CARD BYTES
+has_received() {
+	[ "$(bytes_received "$1")" -ge "$2" ]
+}
+
 # expect_copies MAC CARD=COUNT...: so many of the frames that are sent to that address reach each card.
 # They are large, so that all other traffic together is less than one of them.
 expect_copies() {
@@ -46,6 +51,10 @@ expect_copies() {
 	run on 1 ping -q -c $frames -l $frames -s 1400 -S 200000 -W 0.3 192.0.2.99
 	expect_eq "ping's complaint" "$err" ""
 	expect_contains "$out" "$frames packets transmitted"
+	for pair in "${@:2}"; do
+		card=${pair%=*}
+		[ "${pair#*=}" = 0 ] || wait_for has_received "$card" $((before[card] + ${pair#*=} * 1442))
+	done
 	for pair in "${@:2}"; do
 		card=${pair%=*}
 		got+=("$card=$((($(bytes_received "$card") - before[card]) / 1442))")
@@ -185,18 +194,20 @@ a_vfs_own_rules_pass() {
 	expect_eq "ethtool's rules on the card" $(($(cx3ctl 0 rules | wc -l) - before)) 6
 }
 
-# A newer mlx4_ib takes a port for down while its interface is in another namespace.
+# With IPv6 off. A newer mlx4_ib takes a port for down while its interface is in another namespace.
 a_vfs_verbs_join_passes() {
 	on 3 ip link set dev "${netdev[3]}" netns $$
 	defer on 3 ip address add "${address[3]}/24" dev "${netdev[3]}"
 	defer set_link 3 up
 	defer ip link set dev "${netdev[3]}" netns card3
-	# libibverbs finds the interface to send from by the GID's link-local address.
-	sysctl -q "net.ipv6.conf.${netdev[3]}."{accept_dad,disable_ipv6}=0
+	# The move took its address.
+	wait_for eval '! has_gid 3 "ffff:c000:.*"'
+	ip address add "${address[3]}/24" dev "${netdev[3]}"
 	ip link set dev "${netdev[3]}" up
-	wait_for grep -q ACTIVE "/sys/class/infiniband/${dev[3]}/ports/1/state"
+	wait_for roce_is_ready 3
 	run mcgtool -j attach "${dev[3]}" --qps 2
 	expect_fields attached=2 delivered=2
+	expect_contains "$out" '"group":"ff0e::ffff:ef'
 }
 
 addresses=(a_vf_asks_for_the_hosts_address a_vf_takes_the_hosts_address_as_its_own

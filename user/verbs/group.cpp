@@ -23,9 +23,7 @@ bool needs_ipv4_groups(const Port& port, bool join) {
     if (!other || (join && std::ranges::any_of(port.sources(), &SourceGid::is_ipv4))) {
         return true;
     }
-    // The GID table has a link-local address even where IPv6 is turned off.
-    const std::vector<IpAddress> addresses = port.ip_addresses();
-    return addresses.empty() ? other->over_udp : addresses.back().family() != AF_INET6;
+    return other->gid.is_mapped() || !datagram_source(port.sources(), *other);
 }
 
 // RoCE v2 is UDP: Soft-RoCE, and a switch that snoops, pass a group only once IP has joined it.

@@ -30,6 +30,9 @@ public:
     uint16_t port() const;
     IpAddress with_port(uint16_t port) const;
     Gid as_gid() const;
+    bool is_link_local() const {
+        return family() == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&storage_.v6.sin6_addr);
+    }
     // Whether it belongs to this host, in this network namespace.
     bool is_local() const;
 

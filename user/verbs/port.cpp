@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <functional>
 #include <utility>
 
 #include "base/error.hpp"
@@ -31,6 +32,56 @@ std::optional<uint16_t> interface_pkey(const std::string& name) {
         return std::nullopt;
     }
     return parse_unsigned(fmt::format("{}{}", bytes[8], bytes[9]), 16);
+}
+
+std::string interface_name(uint32_t index) {
+    std::array<char, IF_NAMESIZE> buffer{};
+    return if_indextoname(index, buffer.data()) != nullptr ? buffer.data() : "";
+}
+
+bool interface_has(const SourceGid& source) {
+    const IpAddress address(source.gid);
+    return !address.is_link_local() ||
+           std::ranges::count(IpAddress::of_interface(interface_name(source.interface)), source.gid,
+                              &IpAddress::as_gid) != 0;
+}
+
+// Where an address is missing, libibverbs leaves the errno of some earlier call.
+Error why_no_address_handle(const Port& port, const SourceGid& source, const Gid& destination,
+                            int error) {
+    const std::string interface = interface_name(source.interface);
+    const std::vector<IpAddress> addresses = IpAddress::of_interface(interface);
+    const auto has = [&addresses](int family) {
+        return std::ranges::count(addresses, family, &IpAddress::family) != 0;
+    };
+    if (interface.empty()) {
+        return Error::unavailable(
+            "ibv_create_ah failed: the interface of {} is in another network namespace. Run this "
+            "there, with 'ip netns exec'.",
+            port.name());
+    }
+    if (addresses.empty()) {
+        return Error::unavailable(
+            "ibv_create_ah failed: {1} has no IP address, and {0} needs one to send datagrams "
+            "from. Give it one with 'ip address add ADDRESS/LENGTH dev {1}'.",
+            port.name(), interface);
+    }
+    if (!has(AF_INET6) && !destination.is_mapped() && !destination.ipv4_group()) {
+        return Error::unavailable(
+            "ibv_create_ah failed: {0} has no IPv6 address, and so cannot send to {1}. Use IPv4 at "
+            "both ends, or turn IPv6 on with 'sysctl net/ipv6/conf/{0}/disable_ipv6=0'.",
+            interface, destination.text());
+    }
+    if (!source.assigned) {
+        return Error::unavailable(
+            "ibv_create_ah failed: GID {} of {} is {}, and {} does not have that address. Choose "
+            "another GID index.",
+            source.index, port.name(), source.gid.text(), interface);
+    }
+    return call_failed(
+        ErrorKind::unavailable, "ibv_create_ah", error,
+        fmt::format("Check that {} can be reached from {} on {}.", IpAddress(destination).host(),
+                    IpAddress(source.gid).host(), interface));
 }
 
 SourceGid require_source(const Port& port, const std::optional<SourceGid>& source,
@@ -82,6 +133,18 @@ std::optional<SourceGid> unicast_source(const std::vector<SourceGid>& table) {
     return source_for(table, Gid::mapped({})).value_or(table.front());
 }
 
+std::optional<SourceGid> datagram_source(const std::vector<SourceGid>& table,
+                                         const SourceGid& wanted) {
+    if (wanted.assigned) {
+        return wanted;
+    }
+    const auto found = std::ranges::find_if(table, [&wanted](const SourceGid& source) {
+        return source.assigned && !source.gid.is_mapped() && source.over_udp == wanted.over_udp &&
+               source.interface == wanted.interface;
+    });
+    return found != table.end() ? std::optional(*found) : std::nullopt;
+}
+
 Port::Port(const PortChoice& choice)
     : device_(find_verbs_device(choice.device)), context_(open_verbs_device(device_.verbs_name)) {
     if (choice.device && interface_index(*choice.device)) {
@@ -125,6 +188,7 @@ void Port::read_sources(std::optional<uint8_t> gid_index) {
                                 .gid = std::bit_cast<Gid>(entry.gid),
                                 .over_udp = entry.gid_type == IBV_GID_TYPE_ROCE_V2,
                                 .interface = entry.ndev_ifindex});
+            sources_.back().assigned = !is_ethernet() || interface_has(sources_.back());
         }
     }
     if (gid_index && sources_.empty()) {
@@ -132,6 +196,16 @@ void Port::read_sources(std::optional<uint8_t> gid_index) {
                                name(), *gid_index);
     }
     sort_by_preference(sources_, interface_index(named_interface_));
+}
+
+void Port::keep_to_ipv4() {
+    const std::optional<uint64_t> named = interface_index(named_interface_);
+    const auto is_usable = [named](const SourceGid& source) {
+        return source.gid.is_mapped() && source.interface == named.value_or(source.interface);
+    };
+    if (std::ranges::any_of(sources_, is_usable)) {
+        std::erase_if(sources_, std::not_fn(is_usable));
+    }
 }
 
 std::string Port::name() const {
@@ -196,10 +270,9 @@ std::vector<std::string> Port::interfaces() const {
     }
     std::vector<std::string> names;
     for (const SourceGid& source : sources_) {
-        std::array<char, IF_NAMESIZE> buffer{};
-        if (if_indextoname(source.interface, buffer.data()) != nullptr &&
-            !includes(names, buffer.data())) {
-            names.emplace_back(buffer.data());
+        if (const std::string name = interface_name(source.interface);
+            !name.empty() && !includes(names, name)) {
+            names.push_back(name);
         }
     }
     if (is_ethernet()) {
@@ -263,13 +336,23 @@ ibv_ah_attr multicast_path(const Port& from, const Gid& mgid, uint16_t mlid) {
 }
 
 Handle<ibv_ah> create_address_handle(const Port& port, ibv_ah_attr path) {
-    Handle<ibv_ah> handle(ibv_create_ah(port.domain(), &path));
-    if (!handle) {
-        throw call_failed(ErrorKind::unavailable, "ibv_create_ah", errno,
-                          "Check that the destination can be reached from this port's GID, "
-                          "and max_ah in 'ibv_devinfo -v'.");
+    std::optional<SourceGid> source;
+    const auto asked = std::ranges::find(port.sources(), path.grh.sgid_index, &SourceGid::index);
+    if (port.is_ethernet() && asked != port.sources().end()) {
+        // Not every provider needs the address, so one that is missing is still tried.
+        source = datagram_source(port.sources(), *asked).value_or(*asked);
+        path.grh.sgid_index = source->index;
     }
-    return handle;
+    if (Handle<ibv_ah> handle{ibv_create_ah(port.domain(), &path)}) {
+        return handle;
+    }
+    const int error = errno;
+    if (source) {
+        throw why_no_address_handle(port, *source, std::bit_cast<Gid>(path.grh.dgid), error);
+    }
+    throw call_failed(ErrorKind::unavailable, "ibv_create_ah", error,
+                      "Check that the destination can be reached from this port's GID, and max_ah "
+                      "in 'ibv_devinfo -v'.");
 }
 
 }  // namespace mcg::verbs

@@ -19,6 +19,8 @@ struct SourceGid {
     Gid gid;
     bool over_udp = false;   // RoCE v2, where a GID is an IP address
     uint32_t interface = 0;  // the netdev's index, on Ethernet
+    // The table has the link-local address of the port's MAC whether or not the interface has it.
+    bool assigned = true;
 
     bool is_ipv4() const { return over_udp && gid.is_mapped(); }
 };
@@ -32,6 +34,11 @@ std::optional<SourceGid> source_for(const std::vector<SourceGid>& table, const G
 
 // The entry most likely to reach another host: a routable IPv4 address, or else the first.
 std::optional<SourceGid> unicast_source(const std::vector<SourceGid>& table);
+
+// libibverbs finds the interface for a datagram by its source address. So this is the given entry
+// if the interface has that address, or else another IPv6 address of the same interface.
+std::optional<SourceGid> datagram_source(const std::vector<SourceGid>& table,
+                                         const SourceGid& wanted);
 
 // Takes an ibv_mtu.
 constexpr uint32_t bytes_of_mtu(unsigned code) {
@@ -90,6 +97,8 @@ public:
 
     // The GIDs that may be used as a source: only the chosen one, if the user chose.
     const std::vector<SourceGid>& sources() const { return sources_; }
+    // Leaves only the IPv4 ones among them, if there are any.
+    void keep_to_ipv4();
     // The IP addresses on this port's IPoIB or Ethernet interfaces: IPv4 first, and within a family
     // those in the port's partition.
     std::vector<IpAddress> ip_addresses() const;

@@ -51,6 +51,19 @@ TEST(SourceGid, PrefersRoceV2AsRdmaCmDoes) {
     EXPECT_EQ(source_for(table, mgid).value().index, 3);
 }
 
+TEST(SourceGid, OfADatagramIsAnAddressOfItsInterface) {
+    const Gid of_the_mac = Gid::parse("fe80::202:c9ff:fec3:1").value();
+    const Gid made_up = Gid::parse("fe80::1234").value();
+    std::vector<SourceGid> table = {{0, of_the_mac, false, 7, false},
+                                    {1, Gid::mapped({10, 0, 0, 1}), false, 7},
+                                    {2, made_up, false, 8},
+                                    {3, made_up, true, 7}};
+    EXPECT_FALSE(datagram_source(table, table[0]));
+    EXPECT_EQ(datagram_source(table, table[1]).value().index, 1);
+    table.push_back({4, made_up, false, 7});
+    EXPECT_EQ(datagram_source(table, table[0]).value().index, 4);
+}
+
 TEST(MulticastLimits, TakeNoGroupsForAnUnknownNumber) {
     const MulticastLimits limits = limits_of({.max_mcast_grp = 0, .max_mcast_qp_attach = 56});
     EXPECT_FALSE(limits.groups);

@@ -21,6 +21,7 @@
 //     client: EndReport, which also tells the server to stop
 //     server: EndReport
 //
+// For datagrams on RoCE, PortDescription is sent again if just one end has offered an IPv4 GID.
 // Either end may send Heartbeat at any time, and Failure as its last word.
 namespace mcg::peer {
 

@@ -99,8 +99,23 @@ void compare_totals(Verdict& verdict, const TestRequest& request, const Measurem
 
 VerbsTestEnd::VerbsTestEnd(const TestEnd& end) : TestEnd(end), port(host.port) {
     port.require_active();
+    // The kernel resolves a connection's path itself, and needs no address on the interface.
+    const bool needs_address = port.is_ethernet() && request.transport() == verbs::Transport::ud;
+    if (needs_address && !unicast_source(port.sources()).value_or(verbs::SourceGid{}).assigned) {
+        port.keep_to_ipv4();
+    }
     ours = describe_port(port);
     theirs = channel.exchange(ours);
+    if (needs_address && theirs.port.ethernet) {
+        // An end that offers IPv4 may have nothing else.
+        if (theirs.port.gid.is_mapped()) {
+            port.keep_to_ipv4();
+        }
+        if (ours.port.gid.is_mapped() != theirs.port.gid.is_mapped()) {
+            ours = describe_port(port);
+            theirs = channel.exchange(ours);
+        }
+    }
     check_request_fits(request, ours, theirs);
     const PortDescription& client_port = is_client() ? ours : theirs;
     result.depth = choose_depth(request, client_port, server_port());
