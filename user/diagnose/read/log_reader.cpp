@@ -55,8 +55,13 @@ void append_words(std::string& text, std::string_view line) {
         text.append(line).append(1, ' ');
         return;
     }
-    for (const std::string_view word : split(line, " \t")) {
-        text.append(word).append(1, ' ');
+    // dmesg pads its stamps and syslog its days, so this is common, and split() is too slow for it.
+    const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+    const char* word = std::find_if_not(line.begin(), line.end(), is_blank);
+    while (word != line.end()) {
+        const char* end = std::find_if(word, line.end(), is_blank);
+        text.append(word, end - word).push_back(' ');
+        word = std::find_if_not(end, line.end(), is_blank);
     }
 }
 
