@@ -266,6 +266,8 @@ TEST(Doctor, ExitsByWhatItFound) {
     const ToolRun unrelated = doctor("usb 1-1: new high-speed USB device\n");
     EXPECT_EQ(unrelated.status, 0);
     EXPECT_HAS(unrelated.out, R"("id":"nothing-relevant","severity":"info")");
+    EXPECT_LACKS(unrelated.out, "is empty");
+    EXPECT_HAS(doctor("").out, "/input is empty.");
     EXPECT_HAS(doctor("mlx4_en: eth4: Link Up\n").out, R"("findings":[])");
     doctor(kLogSamples[0].text);
     const std::string input = " " + root.path("/input");

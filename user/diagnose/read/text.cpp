@@ -36,7 +36,9 @@ bool has_facts(const HostFacts& host) {
 void TextReader::read(const std::string& name, const ByteSource& next, bool is_conf_file) {
     log_.begin_input(name);
     ConfReader conf_reader(name);
+    bool is_empty = true;
     read_pasted_lines(name, next, [&](const PastedLine& line) {
+        is_empty = false;
         if (!conf_reader.add_line(line) && contains(line.plain, "core.") &&
             contains(line.plain, "mlx4")) {
             read_command_line(line, name, log_.host_of(line.plain).options.assignments);
@@ -49,7 +51,9 @@ void TextReader::read(const std::string& name, const ByteSource& next, bool is_c
     });
     const bool has_dates = log_.end_input();
     ConfText conf = conf_reader.finish();
-    if (since_ && !has_dates && !conf.has_directive) {
+    if (is_empty && !is_conf_file) {
+        facts_.note(name + " is empty. Did the command that wrote it fail? dmesg may need root.");
+    } else if (since_ && !has_dates && !conf.has_directive) {
         facts_.note(name +
                     " has no dates, so --since leaves nothing of it out. 'dmesg -T' prints them.");
     }
