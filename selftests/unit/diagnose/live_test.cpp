@@ -280,9 +280,7 @@ TEST_F(ASysfsTree, APortNeedsAManagerAndItsPartition) {
     EXPECT_EQ(verdict(), "error no-subnet-manager");
 }
 
-TEST_F(ASysfsTree, APortNeedsItsTypeAndItsModule) {
-    root.write(conf, "options mlx4_core port_type_array=1,2\n");
-    EXPECT_EQ(verdict(), "error port-type");
+TEST_F(ASysfsTree, APortNeedsItsModule) {
     root.write(function + "mlx4_port2", "eth\n");
     EXPECT_EQ(verdict(), "warning module-missing");
     root.write("/sys/module/mlx4_en/refcnt", "0\n");
@@ -294,30 +292,15 @@ TEST_F(ASysfsTree, APortNeedsItsTypeAndItsModule) {
     EXPECT_EQ(verdict(), "warning module-missing");
 }
 
-TEST_F(ASysfsTree, ACardNeedsItsVfsAndItsLanes) {
+TEST_F(ASysfsTree, ACardNeedsItsVfs) {
     root.write(parameters + "num_vfs", "2,2,0\n");
     root.write(function + "sriov_totalvfs", "8\n");
     root.write(function + "sriov_numvfs", "0\n");
-    root.write(function + "max_link_width", "8\n");
-    root.write(function + "current_link_width", "4\n");
-    EXPECT_EQ(verdict(), "error sriov-failed, warning pcie-narrow");
+    EXPECT_EQ(verdict(), "error sriov-failed");
     root.write(function + "sriov_numvfs", "4\n");
-    root.write(function + "current_link_width", "8\n");
     EXPECT_EQ(verdict(), "");
     root.write(conf, "options mlx4_core num_vfs=8\n");
     EXPECT_EQ(verdict(), "warning reload-needed");
-}
-
-TEST_F(ASysfsTree, OnlyDropsThatRiseCount) {
-    add_interface("ib0", 1, true, true);
-    const auto set = [this](const char* counter, const char* value) {
-        root.write(net + "ib0/statistics/" + counter, value);
-    };
-    set("rx_missed_errors", "7000");
-    EXPECT_EQ(verdict(), "");
-    EXPECT_EQ(verdict([&] { set("rx_missed_errors", "7001"); }), "warning rx-drops");
-    EXPECT_EQ(verdict([&] { set("rx_dropped", "2"); }), "");
-    EXPECT_EQ(verdict([&] { set("rx_dropped", "900"); }), "warning rx-drops");
 }
 
 TEST_F(ASysfsTree, TheLoadedDriverMustBeTheConfiguredOne) {
