@@ -51,8 +51,8 @@ watch_a_card_fail() {
 	# One group is given a QP too many. Other QPs fill that of 01:00:5e:01:00:00, which the interface then joins.
 	qps=$(</sys/bus/pci/devices/$card/mcg/num_qp_per_mcg)
 	insmod /module/mlx4_mcg_test.ko
-	echo "$card attach ib 1 1 1 8000 $((qps + 1))" >/sys/kernel/debug/mlx4_mcg_test
-	echo "$card attach eth 1 $((0x5e010000)) 1 9000 $qps" >/sys/kernel/debug/mlx4_mcg_test
+	echo "$card attach ib qpn=8000 qps=$((qps + 1))" >/sys/kernel/debug/mlx4_mcg_test
+	echo "$card attach eth group=$((0x5e010000)) qpn=9000 qps=$qps" >/sys/kernel/debug/mlx4_mcg_test
 	soon_serves full 'mlx4_mcg_deaf_joins.* 0'
 	ip maddress add 01:00:5e:01:00:00 dev "$netdev"
 	wait_for journal_has "now deaf"

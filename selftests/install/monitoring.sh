@@ -23,12 +23,13 @@ add_systemd() {
 	in_root make -s -C "/usr/src/linux-headers-$usual" M=/module modules
 }
 
-# [finding=ID] expect_alerts SCRAPE ALERT...: just these fire, for that finding, once the host has served that for twenty minutes.
+# [finding=REGEX] expect_alerts SCRAPE ALERT...: just these fire, for those findings, once the host has served that for twenty minutes.
 expect_alerts() {
 	local alert samples=() promtool=$here/../../build/cache/promtool
 	for alert in "${@:2}"; do
 		samples+=("{labels: '{alertname=\"$alert\"}', value: 1},")
 	done
+	grep ^mlx4_mcg_finding "$root/$1.scrape" || true
 	"$promtool" check metrics < <(grep mlx4_mcg_ "$root/$1.scrape")
 	cat >"$scratch/$1.yml" <<-EOF
 		rule_files: [$root/usr/share/mcgtool/alerts.yml]
@@ -48,5 +49,6 @@ monitoring_works_as_installed() {
 	expect_alerts self-test
 	expect_alerts full Mlx4GroupFull Mlx4JoinRefused
 	expect_alerts deaf Mlx4GroupFull Mlx4JoinRefused Mlx4GroupDeaf
-	expect_alerts dead Mlx4CardDown
+	# The refusals above are reported for ten minutes more. The failed reset must not be a second alert.
+	finding='card-.*' expect_alerts dead Mlx4CardDown
 }
