@@ -94,8 +94,8 @@ deb-files:
 		dpkg-buildpackage --build=$(DEB_BUILD) --no-sign >../log 2>&1 || { cat ../log >&2; exit 1; }
 	$(Q)mv $(deb_work)/*.deb $(DEB_OUT)/
 
-# RHEL 9's pair, the newest, and clang. Every other target builds with this machine's g++ and fmt.
-COMPILERS ?= g++-11:8 g++-14:12 clang++:9
+# RHEL 9's pair, Debian 12's, the newest, and clang with Fedora's fmt.
+COMPILERS ?= g++-11:8 g++-12:9 g++-14:12 clang++:11
 test-compilers: ## mcgtool with other distributions' compilers and fmt: [COMPILERS=g++-12:11]
 	$(call need,$(program_packages) clang)
 	@mkdir -p $(CACHE)
