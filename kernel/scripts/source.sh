@@ -96,7 +96,8 @@ unpack_package() {
 			ln -s "$(realpath "$(dirname "$1")/$name")" "$2/" && [ -f "$2/$name" ] || return
 		done < <(awk '/^[^ ]/ { listed = /^Files:/ } listed && NF == 3 && $3 !~ /\// { print $3 }' "$1")
 	else
-		package_files "$1" | tar -x -C "$2" --no-same-owner
+		# tar must read the padding too, or its writer may die of a broken pipe.
+		package_files "$1" | tar -x -C "$2" --no-same-owner --ignore-zeros
 	fi
 }
 

@@ -57,7 +57,7 @@ the_same_driver_under_a_wrong_label() {
 	expect_eq "its messages" "$err" ""
 }
 
-a_tarball_and_a_deb() {
+a_tarball_and_packages() {
 	local package=$scratch/package
 	mkdir -p "$package"/{DEBIAN,usr/src}
 	tar -czf "$scratch/no top directory.tgz" -C "$tree" drivers
@@ -66,6 +66,11 @@ a_tarball_and_a_deb() {
 	printf '%s\n' 'Package: linux-source-9.9' 'Version: 1' 'Architecture: all' >"$package/DEBIAN/control"
 	dpkg-deb --build "$package" "$scratch/source.deb"
 	expect_taken "$scratch/source.deb"
+
+	# An archive with more padding than a pipe holds.
+	tar -b 2048 -cf "$scratch/source.rpm" -C "$package" usr
+	install -D /dev/stdin "$scratch/bin/rpm2archive" <<<$'#!/bin/sh\nexec cat'
+	PATH=$scratch/bin:$PATH expect_taken "$scratch/source.rpm"
 }
 
 one_changed_character() {
@@ -122,7 +127,7 @@ bad_arguments() {
 	expect_refused "$tree" "is for kernel 0."
 }
 
-run_cases the_same_driver_under_a_wrong_label a_tarball_and_a_deb one_changed_character a_changed_header \
+run_cases the_same_driver_under_a_wrong_label a_tarball_and_packages one_changed_character a_changed_header \
 	a_srcversion_that_leaves_out_the_headers a_fix_elsewhere_in_the_driver \
 	"an_unreviewed_change "{mlx4_qp_attach_common,find_entry} a_new_way_into_the_table \
 	without_a_srcversion_the_label_decides bad_arguments
