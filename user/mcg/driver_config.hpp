@@ -15,6 +15,9 @@ inline constexpr const char* kApplyCommand = "mcgtool apply";
 inline constexpr const char* kReloadEffects =
     "In a reload, jobs lose their groups and must be restarted, and interfaces come back without "
     "their addresses.";
+inline constexpr const char* kApplyEffects =
+    "In a reload, jobs lose their groups and must be restarted, and the network is away until "
+    "apply has restored it.";
 
 // The first line loads the modules again even if the unload failed, or cut the connection. So its
 // success proves nothing, and the second checks.

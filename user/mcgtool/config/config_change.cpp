@@ -203,7 +203,7 @@ void add_next_step(Record& report, const ConfigChange& change, const std::vector
         report
             .note(fmt::format("It takes effect at the next boot, or when the card is reloaded. {} "
                               "This first lists what would break:",
-                              kReloadEffects))
+                              kApplyEffects))
             .add_text("", Value::lines({kApplyCommand +
                                         (change.card ? " " + sizes.front().device.name() : "")}));
     }
