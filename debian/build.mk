@@ -23,7 +23,7 @@ boot_files := load:lib/mlx4-mcg/load config.sh:lib/mlx4-mcg/config.sh initramfs.
 	depmod.conf:lib/depmod.d/mlx4-mcg.conf \
 	dracut-module:lib/dracut/modules.d/90mlx4-mcg/module-setup.sh dracut.conf:lib/dracut/dracut.conf.d/50-mlx4-mcg-dkms.conf \
 	initramfs-tools-hook:share/initramfs-tools/hooks/mlx4-mcg initramfs-tools.conf:share/initramfs-tools/conf-hooks.d/mlx4-mcg
-systemd_units := $(wildcard user/monitoring/mcgtool-*)
+systemd_units := $(wildcard user/monitoring/mcgtool-* user/mcgtool/bridge/mcgtool-*)
 
 $(BUILD)/stamp/man: Documentation/conf.py $(wildcard Documentation/man/*.rst)
 	$(call say,SPHINX,$(BUILD)/man)

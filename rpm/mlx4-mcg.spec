@@ -23,7 +23,7 @@ BuildRequires:  python3-sphinx
 BuildRequires:  systemd-rpm-macros
 
 %global settings VERSION=%{version} PREFIX=%{_prefix} SBINDIR=%{_sbindir} WERROR= V=1
-%global units mcgtool-metrics.timer mcgtool-monitor.service
+%global units mcgtool-metrics.timer mcgtool-monitor.service mcgtool-bridge.service
 
 %description
 A replacement for the mlx4_core driver whose multicast group table can be sized

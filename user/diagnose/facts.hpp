@@ -86,7 +86,10 @@ struct OptionFacts {
 // The unicast addresses that a bridge needs its port to receive.
 struct BridgedAddresses {
     std::vector<std::string> unregistered;
-    bool any_registered = false;
+    bool any_registered = false;  // or will be, by "mcgtool bridge"
+    // Those that it has turned down.
+    std::vector<std::string> without_room;
+    std::vector<std::string> foreign;
 };
 
 struct LiveInterface {

@@ -16,7 +16,8 @@ cli::Command mcgtool_command() {
         // In the order of the help page.
         show_command(),    groups_command(),  monitor_command(), plan_command(),
         config_command(),  apply_command(),   doctor_command(),  report_command(),
-        attach::command(), stress::command(), scale::command(),  bench::command(),
+        bridge::command(), attach::command(), stress::command(), scale::command(),
+        bench::command(),
     };
     return command;
 }

@@ -17,6 +17,9 @@ cli::Command config_command();
 cli::Command apply_command();
 cli::Command doctor_command();
 cli::Command report_command();
+namespace bridge {
+cli::Command command();
+}
 namespace attach {
 cli::Command command();
 }

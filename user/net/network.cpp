@@ -275,9 +275,8 @@ std::string Network::text_of(const Link& link) const {
     return place.is_own ? link.name : link.name + " in " + place.text();
 }
 
-Network read_network() {
+Network read_network(const std::vector<Namespace>& all) {
     Network network;
-    const std::vector<Namespace> all = list_namespaces();
     for (const Namespace& each : all) {
         const bool is_read = each.enter([&] {
             for (auto& [index, link] : NamespaceReader(each, all).read()) {

@@ -25,6 +25,6 @@ struct Network {
 };
 
 // Throws unavailable.
-Network read_network();
+Network read_network(const std::vector<Namespace>& all = list_namespaces());
 
 }  // namespace mcg::net

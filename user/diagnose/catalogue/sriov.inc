@@ -32,8 +32,22 @@ TROUBLE(promisc_not_granted, "promisc-not-granted", warning, lasting,
     "Unicast promiscuous mode is not granted",
     "Under SR-IOV the driver grants no function unicast promiscuous mode, though it reports "
     "success. A bridge on this interface gets no frames for the addresses behind it.",
-    "Register each of those addresses: 'bridge fdb add {MAC} dev {INTERFACE} self'. Or use "
-    "macvlan, which registers its own.")
+    "Register those addresses now with 'mcgtool bridge --once', and as guests come and go with "
+    "'systemctl enable --now mcgtool-bridge'. A single one takes 'bridge fdb add {MAC} dev "
+    "{INTERFACE} self'.")
+
+TROUBLE(bridge_no_room, "bridge-no-room", warning, lasting,
+    "",
+    "The port has no room for {MAC}, which is behind a bridge and so gets no frames. Its 128 "
+    "addresses are shared with the virtual functions, and no one guest may have them all.",
+    "'mcgtool bridge --dry-run' lists all that are left out. Move guests to another port, or "
+    "route to them. In a virtual machine, raise the --limit of 'mcgtool bridge'.")
+
+TROUBLE(bridge_foreign_address, "bridge-foreign-address", warning, lasting,
+    "",
+    "A guest behind a bridge sends from {MAC}, which is another function's. It is not registered, "
+    "since the guest would get that function's traffic.",
+    "Give the guest an address of its own, or find out why it uses this one.")
 
 TROUBLE(vf_limit, "vf-limit", warning, lasting,
     "Limit mcg_vf_groups=N reached",

@@ -124,15 +124,23 @@ void judge_interface(const Case& c, const Card& card, const LiveInterface& inter
     // In DMFS the host itself may be promiscuous.
     const bool is_denied = card.virtual_function || (card.vfs != 0 && !card.is_dmfs());
     const std::vector<std::string>& missing = interface.bridged.unregistered;
-    if (!is_denied || !interface.promiscuous || interface.master.empty()) {
+    for (const auto& [trouble, refused] :
+         {std::pair(Trouble::bridge_no_room, &interface.bridged.without_room),
+          {Trouble::bridge_foreign_address, &interface.bridged.foreign}}) {
+        if (!refused->empty()) {
+            c.report(trouble,
+                     about("not registered: " + join(*refused, ", "), {{"MAC", refused->front()}}));
+        }
+    }
+    if (!is_denied || !interface.promiscuous || (interface.master.empty() && missing.empty())) {
         return;
     }
     if (!missing.empty()) {
-        c.report(
-            Trouble::promisc_not_granted,
-            about(fmt::format("{} behind {} not registered",
-                              count_text(missing.size(), "address", "addresses"), interface.master),
-                  {{"MAC", missing.front()}}));
+        c.report(Trouble::promisc_not_granted,
+                 about(fmt::format("{} behind {} not registered",
+                                   count_text(missing.size(), "address", "addresses"),
+                                   interface.master.empty() ? "a bridge" : interface.master),
+                       {{"MAC", missing.front()}}));
     } else if (!interface.bridged.any_registered) {
         c.report(Trouble::promisc_not_granted,
                  about("promiscuous, as a port of " + interface.master));

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The ports of each card and the interfaces on them, as sysfs shows them.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <net/if.h>
 
 #include <algorithm>
@@ -11,8 +10,9 @@
 #include "base/regex.hpp"
 #include "base/strings.hpp"
 #include "diagnose/read/live.hpp"
-#include "host/bridge_addresses.hpp"
 #include "host/card_users.hpp"
+#include "net/bridge_ledger.hpp"
+#include "net/uplinks.hpp"
 
 namespace mcg {
 namespace {
@@ -27,29 +27,39 @@ std::uint64_t hexadecimal_in(const std::string& file, const Sysfs& root) {
         .value_or(0);
 }
 
-// A bond passes what is registered on it down to its ports.
-BridgedAddresses addresses_behind(const LiveInterface& interface, const Sysfs& root) {
-    const auto index_of = [&root](const std::string& name) {
-        return root.number(net_file(name, "ifindex"));
-    };
-    const std::string above = root.link_name(net_file(interface.master, "master"));
-    const auto own = index_of(interface.name);
-    const auto bridge = index_of(above.empty() ? interface.master : above);
-    const auto bridge_port = above.empty() ? own : index_of(interface.master);
-    std::set<decltype(ForwardingEntry::mac)> registered;
-    std::set<decltype(ForwardingEntry::mac)> needed;
-    for (const ForwardingEntry& entry : read_forwarding_entries()) {
-        if (entry.bridge == 0 && entry.interface == own) {
-            registered.insert(entry.mac);
-        } else if (entry.bridge == bridge && entry.interface != bridge_port) {
-            needed.insert(entry.mac);
+// A bond or a VLAN passes what is registered on it down to its ports.
+BridgedAddresses addresses_behind(const std::string& interface) {
+    const net::Network network = net::read_network({net::Namespace::own()});
+    const net::Link* own = network.find_named(interface);
+    net::RouteSocket socket;
+    const auto entries = net::with_own_addresses(net::read_fdb(socket), network);
+    BridgedAddresses addresses{.any_registered = net::is_bridge_service_running()};
+    std::set<net::Mac> missing;
+    for (const net::Uplink& uplink : net::find_uplinks(network)) {
+        if (!includes(uplink.hardware, own)) {
+            continue;
+        }
+        std::set<net::Mac> registered;
+        for (const net::FdbEntry& entry : entries) {
+            if (entry.kind == net::FdbEntry::Kind::registered &&
+                (entry.port == own->id.index || entry.port == uplink.target->id.index)) {
+                registered.insert(entry.mac);
+            }
+        }
+        addresses.any_registered |= !registered.empty();
+        for (const net::FdbEntry& entry : entries) {
+            if (uplink.needs(entry) && !registered.contains(entry.mac)) {
+                missing.insert(entry.mac);
+            }
         }
     }
-    BridgedAddresses addresses{.any_registered = !registered.empty()};
-    for (const auto& mac : needed) {
-        if (!registered.contains(mac)) {
-            addresses.unregistered.push_back(fmt::format("{:02x}", fmt::join(mac, ":")));
-        }
+    const auto refused = net::read_bridge_ledger().refused;
+    for (const net::Mac& mac : missing) {
+        const auto cause = refused.find(mac);
+        (cause == refused.end()                 ? addresses.unregistered
+         : cause->second == net::Unfit::no_room ? addresses.without_room
+                                                : addresses.foreign)
+            .push_back(net::to_string(mac));
     }
     return addresses;
 }
@@ -78,9 +88,8 @@ LiveInterface read_interface(const std::string& name, const Card& card, const Sy
         std::ranges::any_of(root.names_in(net_file(name, "")),
                             [](const std::string& link) { return link.starts_with("upper_"); }) ||
         (interface.up && std::ranges::any_of(interfaces_in_use(card.device, root), has_address));
-    if (interface.promiscuous && !interface.master.empty() && root.is_host() &&
-        (card.virtual_function || card.vfs != 0)) {
-        interface.bridged = addresses_behind(interface, root);
+    if (interface.promiscuous && root.is_host() && (card.virtual_function || card.vfs != 0)) {
+        interface.bridged = addresses_behind(name);
     }
     return interface;
 }

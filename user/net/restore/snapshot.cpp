@@ -11,6 +11,7 @@
 #include <set>
 
 #include "base/strings.hpp"
+#include "net/bridge_ledger.hpp"
 #include "net/restore/requests.hpp"
 
 namespace mcg::net {
@@ -202,6 +203,10 @@ private:
         const auto is_self = [](const Message& each) {
             return (each.header<ndmsg>().ndm_flags & NTF_SELF) != 0;
         };
+        // It will make its own again, and would take ours for somebody else's and never remove
+        // them.
+        const auto claims =
+            is_bridge_service_running() ? read_bridge_ledger().claims : std::set<Registration>();
         for (const Message& entry : entries) {
             SavedLink& saved = *saved_at(entry.header<ndmsg>().ndm_ifindex);
             const auto hands_it_down = [&](const Message& other) {
@@ -213,7 +218,8 @@ private:
             const bool comes_back = is_self(entry)
                                         ? std::ranges::any_of(entries, hands_it_down)
                                         : address_in(entry) == network_.links.at(saved.id).address;
-            if (saved.is_lost && !comes_back) {
+            const Mac mac = entry.attributes<ndmsg>().plain<Mac>(NDA_LLADDR).value_or(Mac());
+            if (saved.is_lost && !comes_back && !claims.contains({saved.id.index, mac})) {
                 saved.neighbours.push_back(entry);
             }
         }
