@@ -27,7 +27,7 @@ constexpr size_t kInitialPath = 128;
 constexpr size_t kReturnPath = 192;
 constexpr size_t kPathSize = 64;
 
-enum Class : uint8_t { kLidRouted = 0x01, kDirectedRoute = 0x81 };
+enum Class : uint8_t { kLidRouted = 0x01, kPerformance = 0x04, kDirectedRoute = 0x81 };
 enum Method : uint8_t { kGet = 0x01, kSet = 0x02, kGetResponse = 0x81 };
 enum Status : uint16_t { kOk = 0, kUnsupported = 0x0c, kInvalidValue = 0x1c };
 enum Attribute : uint16_t {

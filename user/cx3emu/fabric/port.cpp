@@ -30,6 +30,7 @@ void Port::reset(const Settings& settings) {
     starts_active_ = settings.ports_start_active;
     is_shared_ = settings.vfs > 0;
     ethernet = {};
+    multicast_arrivals = 0;
     close();
 }
 
@@ -153,6 +154,10 @@ Reply Port::transmit(const Packet& packet) {
 
 Reply Port::arrive(const Packet& packet) {
     const Route& route = packet.route;
+    constexpr Mac kBroadcast{0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
+    if (open_ && is_group_address(route) && route.destination_mac != kBroadcast) {
+        ++multicast_arrivals;
+    }
     // The steering table decides about a frame.
     const bool wanted = packet.service == Service::kFrame || is_own_address(route) ||
                         is_group_address(route) ||

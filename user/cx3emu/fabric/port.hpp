@@ -76,6 +76,8 @@ public:
 
     PortInfo info;
     EthernetInfo ethernet;
+    // From the fabric, whether or not the card has a use for them.
+    uint64_t multicast_arrivals = 0;
 
 private:
     bool is_own_address(const Route& route) const;

@@ -137,10 +137,17 @@ void set_vlan_filter(Call& call) {
     }
 }
 
-// The port counts nothing. The driver has its own counts of packets and bytes.
+// The port counts only multicast. The driver has its own counts of packets and bytes.
 void dump_statistics(Call& call) {
-    addressed_ethernet_port(call);
-    call.reply(std::array<uint8_t, Call::kMailboxSize>{});
+    constexpr Be64 kUntaggedMulticast(0x358);
+    constexpr uint32_t kClears = 0x100;
+    Port& port = addressed_ethernet_port(call);
+    std::array<uint8_t, Call::kMailboxSize> counters{};
+    kUntaggedMulticast.set(counters, port.multicast_arrivals);
+    call.reply(counters);
+    if ((call.command.input_modifier & kClears) != 0) {
+        port.multicast_arrivals = 0;
+    }
 }
 
 void set_node(Call& call) {
