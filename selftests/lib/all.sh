@@ -24,3 +24,5 @@ lib_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 . "$lib_dir/functions.sh"
 # shellcheck source=selftests/lib/flows.sh
 . "$lib_dir/flows.sh"
+# shellcheck source=selftests/lib/sockets.sh
+. "$lib_dir/sockets.sh"

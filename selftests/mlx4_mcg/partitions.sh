@@ -74,7 +74,21 @@ refuses_a_partition_that_the_port_is_not_in() {
 	expect_contains "$err" "outsider has P_Key 0x8002"
 }
 
+lists_only_its_own_partition() {
+	run mcgtool -j groups "$1"
+	[ "$(json '[.groups[].pkey] | unique')" = "[$(($2))]" ]
+}
+
+groups_keeps_to_an_interfaces_partition() {
+	add_child tenant 0 0x8001
+	defer ip link set dev "${netdev[0]}" down
+	ip link set dev "${netdev[0]}" up
+	ip link set dev tenant up
+	wait_for lists_only_its_own_partition tenant 0x8001
+	wait_for lists_only_its_own_partition "${netdev[0]}" 0xffff
+}
+
 for_all_cases start_partitioned_subnet
 run_cases takes_the_first_full_membership says_that_limited_members_cannot_talk \
 	two_ends_agree_on_a_partition joins_in_the_same_partition \
-	refuses_a_partition_that_the_port_is_not_in
+	refuses_a_partition_that_the_port_is_not_in groups_keeps_to_an_interfaces_partition

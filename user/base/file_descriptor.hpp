@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <linux/sock_diag.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -45,5 +49,20 @@ public:
 private:
     int fd_ = -1;
 };
+
+inline void allow_all_descriptors() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// One of a socket's figures, such as SK_MEMINFO_DROPS.
+inline std::uint32_t socket_memory(int socket, std::size_t figure) {
+    std::array<std::uint32_t, SK_MEMINFO_VARS> figures{};
+    socklen_t size = sizeof figures;
+    getsockopt(socket, SOL_SOCKET, SO_MEMINFO, figures.data(), &size);
+    return figures.at(figure);
+}
 
 }  // namespace mcg

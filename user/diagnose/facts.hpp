@@ -14,6 +14,7 @@
 #include "mcg/driver_config.hpp"
 #include "mcg/driver_log.hpp"
 #include "mcg/family.hpp"
+#include "net/listeners.hpp"
 
 // What the readers in read/ have found out, and all that the judge goes by. Each fact belongs to
 // one host and, where that is known, to one of its cards. No fact says whether it matters.
@@ -148,6 +149,12 @@ struct Installation {
     std::optional<Evidence> why_newest_lacks;  // if it would boot without our module
 };
 
+struct LiveSockets {
+    net::Network network;
+    net::Listeners listeners;                      // with their joins only if one may be in trouble
+    std::map<std::uint64_t, std::uint64_t> drops;  // by inode, in the moment that they were watched
+};
+
 struct LiveHost {
     std::time_t now = 0;
     bool has_log = false;
@@ -160,6 +167,7 @@ struct LiveHost {
     std::optional<StaleInitramfs> stale_initramfs;
     std::vector<CardSetting> stray_settings;
     std::optional<std::time_t> manager_started;  // if opensm runs here, and a join has failed
+    LiveSockets sockets;
 };
 
 struct CardFacts {

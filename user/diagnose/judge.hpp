@@ -12,6 +12,8 @@
 
 namespace mcg {
 
+using CommandLine = std::vector<std::string>;
+
 // One trouble of one host and card.
 struct Finding {
     std::string_view id;
@@ -23,6 +25,7 @@ struct Finding {
     std::string fix;
     std::uint64_t count;
     std::vector<Evidence> evidence;
+    std::vector<CommandLine> commands;  // that mend it, in this order
 
     // "no-link on 0000:01:00.0 (eth0) at feed7"
     std::string title() const;

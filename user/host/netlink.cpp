@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/netlink.hpp"
 
-#include <linux/sock_diag.h>
 #include <netlink/attr.h>
 #include <netlink/genl/genl.h>
 #include <netlink/netlink.h>
 #include <poll.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 #include <new>
 
 #include "base/error.hpp"
+#include "base/file_descriptor.hpp"
 #include "base/strings.hpp"
 
 namespace mcg {
@@ -189,10 +188,7 @@ int NetlinkSocket::fd() const {
 }
 
 std::uint32_t NetlinkSocket::drops() const {
-    std::array<std::uint32_t, SK_MEMINFO_VARS> figures{};
-    socklen_t size = sizeof figures;
-    getsockopt(fd(), SOL_SOCKET, SO_MEMINFO, figures.data(), &size);
-    return figures[SK_MEMINFO_DROPS];
+    return socket_memory(fd(), SK_MEMINFO_DROPS);
 }
 
 }  // namespace mcg

@@ -86,7 +86,8 @@ void add_dump(NetlinkSocket& socket, int family, std::uint8_t command,
 }  // namespace
 
 std::string_view to_string(GroupState state) {
-    constexpr std::string_view kNames[] = {"in-table", "spilled", "deaf"};
+    constexpr std::string_view kNames[] = {"in-table", "spilled", "deaf", "promiscuous",
+                                           "not-granted"};
     return kNames[static_cast<int>(state)];
 }
 
@@ -274,7 +275,6 @@ void read_summary(Card& card) {
     if (!family) {
         return;
     }
-    // An older module refuses the two dumps, and so adds nothing.
     const auto ask = [&](std::uint8_t command, int flags, auto take) {
         socket.ask(NetlinkRequest::generic(family->id, command, flags)
                        .with(MLX4_MCG_A_DEVICE, card.device.pci_address),
@@ -305,7 +305,6 @@ GroupDump read_groups(const Card& card) {
     for (int pass = 1;; ++pass) {
         GroupDump dump;
         add_dump(socket, family->id, MLX4_MCG_CMD_GET_GROUPS, card.device.pci_address, dump);
-        // An older module has no such command.
         if (card.waiting) {
             add_dump(socket, family->id, MLX4_MCG_CMD_GET_WAITING, card.device.pci_address, dump);
         }

@@ -8,9 +8,20 @@
 
 #include "host/netlink.hpp"
 #include "mcg/card.hpp"
+#include "net/socket.hpp"
 
 // The client of the module's generic netlink family. mlx4_mcg_netlink.h explains each field.
 namespace mcg {
+
+// A socket that has joined a group through the interface whose QP is in the table.
+struct SocketOwner {
+    std::vector<net::Process> processes;
+    std::string interface;
+    std::optional<std::string> netns;  // unless it is this process's
+    net::NamespaceId netns_id;
+    net::Ip group;
+    std::uint16_t port;
+};
 
 // The QPs that are in one state for one address.
 struct GroupEntry {
@@ -23,6 +34,7 @@ struct GroupEntry {
     std::vector<std::uint8_t> functions;
     std::vector<std::uint16_t> priorities;
     std::optional<Cause> cause;  // for which they are spilled or deaf
+    std::vector<SocketOwner> sockets;
 };
 
 struct GroupDump {

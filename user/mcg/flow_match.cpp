@@ -2,7 +2,6 @@
 #include "mcg/flow_match.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 #include "base/strings.hpp"
 #include "host/netlink.hpp"
 #include "mlx4_mcg_netlink.h"
+#include "net/address.hpp"
 
 namespace mcg {
 namespace {
@@ -35,10 +35,6 @@ std::uint32_t big_endian(const auto& octets) {
                            [](std::uint32_t high, std::uint8_t low) { return high << 8 | low; });
 }
 
-std::string mac_text(const Masked<6>::Octets& mac) {
-    return fmt::format("{:02x}", fmt::join(mac, ":"));
-}
-
 // The fields as text, which is empty if the rule does not look at one.
 class MatchFields {
 public:
@@ -48,7 +44,7 @@ public:
 
     std::string mac(int type) const {
         const auto field = all_.plain<Masked<6>>(type);
-        return field ? field->text(mac_text) : "";
+        return field ? field->text(net::to_string) : "";
     }
 
     std::string gid() const {
@@ -151,9 +147,15 @@ std::optional<Ipv4> FlowMatch::destination_ip() const {
     return ip && ip->is_whole() ? std::optional(ip->value) : std::nullopt;
 }
 
+std::optional<std::uint16_t> FlowMatch::destination_port() const {
+    const auto port = Attributes(attributes_).plain<Masked<2>>(MLX4_MCG_M_DST_PORT);
+    return port && port->is_whole() ? std::optional<std::uint16_t>(big_endian(port->value))
+                                    : std::nullopt;
+}
+
 std::optional<std::string> FlowMatch::destination_mac() const {
     const auto mac = Attributes(attributes_).plain<Masked<6>>(MLX4_MCG_M_DST_MAC);
-    return mac && mac->is_whole() ? std::optional(mac_text(mac->value)) : std::nullopt;
+    return mac && mac->is_whole() ? std::optional(net::to_string(mac->value)) : std::nullopt;
 }
 
 bool FlowMatch::is_default() const {

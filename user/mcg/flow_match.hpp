@@ -18,6 +18,7 @@ public:
     std::string text() const;
     // If the rule names the whole of it.
     std::optional<Ipv4> destination_ip() const;
+    std::optional<std::uint16_t> destination_port() const;
     std::optional<std::string> destination_mac() const;
     // It takes what no other rule does, which a port can do in any steering mode.
     bool is_default() const;

@@ -2,15 +2,13 @@
 #include "mcg/group_address.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "base/error.hpp"
 #include "base/regex.hpp"
 #include "base/strings.hpp"
-#include "host/sysfs.hpp"
+#include "net/listeners.hpp"
 
 namespace mcg {
 namespace {
@@ -21,11 +19,6 @@ Mac mac_in(const Gid& gid) {
     Mac mac{};
     std::copy(gid.raw.end() - mac.size(), gid.raw.end(), mac.begin());
     return mac;
-}
-
-// RFC 1112
-Mac mac_of(Ipv4 group) {
-    return {0x01, 0x00, 0x5e, static_cast<std::uint8_t>(group[1] & 0x7f), group[2], group[3]};
 }
 
 std::optional<Mac> parse_mac(std::string_view text) {
@@ -76,13 +69,10 @@ std::optional<GroupKey> ethernet_key_in(const Gid& gid) {
     return GroupKey{gid, true, unicast, port};
 }
 
-GroupNamer::GroupNamer(std::string_view igmp) {
-    // A group's line starts with tabs, and has its address as a number in the host's byte order.
-    for (const std::string_view line : split(igmp, "\n")) {
-        const auto number = parse_unsigned(trimmed(line).substr(0, 8), 16);
-        if (line.starts_with('\t') && number) {
-            const auto group = std::bit_cast<Ipv4>(static_cast<std::uint32_t>(*number));
-            joined_.emplace_back(mac_of(group), group);
+GroupNamer::GroupNamer(const std::vector<net::Ip>& joined) {
+    for (const net::Ip& group : joined) {
+        if (group.reaches_a_link()) {
+            joined_.emplace_back(group.multicast_mac(), group);
         }
     }
     std::ranges::sort(joined_);
@@ -90,22 +80,22 @@ GroupNamer::GroupNamer(std::string_view igmp) {
 }
 
 GroupNamer GroupNamer::of_this_host() {
-    return GroupNamer(Sysfs().text("/proc/net/igmp").value_or(""));
+    return GroupNamer(net::read_joined_groups());
 }
 
 GroupAddress GroupNamer::name_mac(const GroupKey& key) const {
     const Mac mac = mac_in(key.gid);
-    const std::string mac_text = fmt::format("{:02x}", fmt::join(mac, ":"));
+    const std::string mac_text = net::to_string(mac);
     GroupAddress address{.kind = key.unicast ? "ethernet-unicast" : "ethernet", .mac = mac_text};
     const auto [first, last] =
-        std::equal_range(joined_.begin(), joined_.end(), std::pair(mac, Ipv4{}),
+        std::equal_range(joined_.begin(), joined_.end(), std::pair(mac, net::Ip{}),
                          [](const auto& a, const auto& b) { return a.first < b.first; });
     std::string meaning = "Ethernet";
     if (key.unicast) {
         meaning = "unicast";
     } else if (last - first == 1) {
-        meaning = address.ip.emplace(to_string(first->second));
-    } else if (mac == mac_of({0, mac[3], mac[4], mac[5]})) {
+        meaning = address.ip.emplace(first->second.text());
+    } else if (mac == net::Ip{Gid::mapped({0, mac[3], mac[4], mac[5]}).raw}.multicast_mac()) {
         meaning = fmt::format("*.{}.{}.{}", mac[3], mac[4], mac[5]);
     } else if (mac[0] == 0x33 && mac[1] == 0x33) {  // RFC 2464
         meaning = "IPv6";
@@ -150,11 +140,8 @@ GroupFilter::GroupFilter(const std::string& text) : mac_(parse_mac(text)) {
     if (!gid_ || !(gid_->is_multicast() || gid_ == Gid::mapped(kBroadcastIp))) {
         throw Error::bad_input("'{}' is not an MGID, an IP multicast address or a MAC.", text);
     }
-    const auto& raw = gid_->raw;
-    if (const auto group = gid_->ipv4_group(); group && gid_->is_mapped()) {
-        mac_ = mac_of(*group);
-    } else if (raw[0] == 0xff && !is_made_of_ip(*gid_)) {
-        mac_ = {0x33, 0x33, raw[12], raw[13], raw[14], raw[15]};
+    if (gid_->is_multicast() && !is_made_of_ip(*gid_)) {
+        mac_ = net::Ip{gid_->raw}.multicast_mac();
     }
 }
 

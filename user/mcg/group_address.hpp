@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,7 +11,7 @@
 
 namespace mcg {
 
-using Mac = std::array<std::uint8_t, 6>;
+using net::Mac;
 
 // What a table entry means to a person.
 struct GroupAddress {
@@ -27,12 +26,11 @@ struct GroupAddress {
 // A log line gives only the GID, in which mlx4_en puts the port, the kind of address and the MAC.
 std::optional<GroupKey> ethernet_key_in(const Gid& gid);
 
-// A MAC holds only 23 bits of an IPv4 group, so it is named from the groups that the host's
-// sockets have joined.
+// A MAC holds only a part of a group's address, so it is named from the groups that are joined on
+// the host.
 class GroupNamer {
 public:
-    // Takes the content of /proc/net/igmp.
-    explicit GroupNamer(std::string_view igmp = {});
+    explicit GroupNamer(const std::vector<net::Ip>& joined = {});
     static GroupNamer of_this_host();
 
     GroupAddress name(const GroupKey& key) const;
@@ -40,7 +38,7 @@ public:
 private:
     GroupAddress name_mac(const GroupKey& key) const;
 
-    std::vector<std::pair<Mac, Ipv4>> joined_;  // sorted
+    std::vector<std::pair<Mac, net::Ip>> joined_;  // sorted
 };
 
 // A group as a user names it: an MGID, an IP multicast address or a MAC.

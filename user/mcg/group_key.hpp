@@ -21,10 +21,10 @@ struct GroupKey {
     auto operator<=>(const GroupKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
-// In the order of enum mlx4_mcg_state.
-enum class GroupState { in_table, spilled, deaf };
+// The first three are enum mlx4_mcg_state. The others are of joins that never reach the driver.
+enum class GroupState { in_table, spilled, deaf, promiscuous, not_granted };
 
-// "in-table", "spilled" or "deaf".
+// "in-table" and so on.
 std::string_view to_string(GroupState state);
 
 // Why a join was refused, in the order of enum mlx4_mcg_cause.

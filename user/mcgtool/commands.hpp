@@ -10,6 +10,7 @@ cli::Command mcgtool_command();
 
 // Each is defined in the file of its name.
 cli::Command show_command();
+cli::Command trace_command();
 cli::Command groups_command();
 cli::Command monitor_command();
 cli::Command plan_command();

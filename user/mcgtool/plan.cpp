@@ -14,6 +14,7 @@
 #include "mcgtool/output/misfits.hpp"
 #include "mcgtool/output/units.hpp"
 #include "mlx4_mcg_size.h"
+#include "net/listeners.hpp"
 
 namespace mcg {
 namespace {
@@ -203,6 +204,21 @@ void add_leaving_dmfs(Record& report, const Need& need, const std::vector<Card>&
     }
 }
 
+void add_socket_limits(Record& report, std::uint64_t groups) {
+    const net::JoinLimits limits = net::read_join_limits();
+    if (const std::uint64_t most = std::min(limits.groups_v4, limits.groups_in_memory());
+        most < groups) {
+        report.note(
+            fmt::format("One socket can join only {} here. For more, raise {} with sysctl, or use "
+                        "more sockets.",
+                        count(most, "IPv4 group").text(),
+                        limits.groups_in_memory() >= groups ? "net.ipv4.igmp_max_memberships"
+                        : limits.groups_v4 >= groups
+                            ? "net.core.optmem_max"
+                            : "net.ipv4.igmp_max_memberships and net.core.optmem_max"));
+    }
+}
+
 Outcome plan_main(const PlanOptions& options, Console&) {
     if (!options.qps && !options.groups && !options.vfs && !options.observed) {
         throw Error::bad_input(
@@ -235,6 +251,7 @@ Outcome plan_main(const PlanOptions& options, Console&) {
             count(vfs, "VF").text(), need.groups - asked.groups, vfs + 1));
     }
     add_leaving_dmfs(report, need, devices);
+    add_socket_limits(report, asked.groups);
     if (options.check) {
         add_check(outcome, need, devices);
     }

@@ -65,6 +65,12 @@ bool Ip::has_link_scope() const {
     return is_v4() ? raw[12] == 224 && raw[13] == 0 && raw[14] == 0 : (raw[1] & 0xf) <= 2;
 }
 
+bool Ip::is_joined_by_kernel() const {
+    constexpr std::uint8_t kSnoopers = 106;
+    const bool is_solicited = !is_v4() && raw[11] == 1 && raw[12] == 0xff;
+    return has_link_scope() && (is_solicited || raw[15] <= 2 || raw[15] == kSnoopers);
+}
+
 std::string_view Ip::bytes() const {
     return std::string_view(reinterpret_cast<const char*>(raw.data()), raw.size())
         .substr(is_v4() ? kV4Start : 0);
@@ -94,6 +100,13 @@ Mac Ip::multicast_mac() const {
 std::string Ip::text() const {
     std::array<char, INET6_ADDRSTRLEN> buffer{};
     return inet_ntop(family(), bytes().data(), buffer.data(), buffer.size());
+}
+
+bool Prefix::contains(const Ip& other) const {
+    const std::size_t bits = length + (address.is_v4() ? 8 * kV4Start : 0);
+    const std::size_t whole = bits / 8;
+    return std::equal(address.raw.begin(), address.raw.begin() + whole, other.raw.begin()) &&
+           (bits % 8 == 0 || (address.raw.at(whole) ^ other.raw.at(whole)) >> (8 - bits % 8) == 0);
 }
 
 }  // namespace mcg::net

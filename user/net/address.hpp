@@ -32,6 +32,10 @@ struct Ip {
     bool is_multicast() const;
     // Of a group that no router forwards.
     bool has_link_scope() const;
+    // ff01:: never leaves the host.
+    bool reaches_a_link() const { return is_v4() || (raw[1] & 0xf) >= 2; }
+    // All hosts, all routers, all snoopers, or an address's solicited-node group.
+    bool is_joined_by_kernel() const;
     std::string_view bytes() const;
     sockaddr_storage socket_address(std::uint16_t port = 0) const;
     // The one to which a group is sent on Ethernet.
@@ -47,6 +51,7 @@ struct Prefix {
     unsigned length = 0;
 
     static Prefix only(const Ip& address) { return {address, address.is_v4() ? 32U : 128U}; }
+    bool contains(const Ip& other) const;
     bool operator==(const Prefix&) const = default;
 };
 

@@ -13,6 +13,10 @@ bool Link::has_carrier() const {
     return (flags & IFF_LOWER_UP) != 0;
 }
 
+bool Link::is_loopback() const {
+    return (flags & IFF_LOOPBACK) != 0;
+}
+
 bool Link::takes_all_multicast() const {
     return is_promiscuous || (flags & IFF_ALLMULTI) != 0;
 }

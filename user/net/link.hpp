@@ -74,7 +74,6 @@ struct Link {
     std::string address;          // the bytes
     std::string broadcast;
     std::vector<Prefix> addresses;
-    LinkCounters received;
 
     std::optional<LinkId> lower;  // of a VLAN, macvlan, ipvlan or IPoIB child; a veth's peer
     std::optional<LinkId> master;
@@ -91,6 +90,7 @@ struct Link {
 
     bool is_up() const;
     bool has_carrier() const;
+    bool is_loopback() const;
     bool takes_all_multicast() const;
     // Of an IPoIB interface.
     std::optional<std::uint16_t> pkey() const;

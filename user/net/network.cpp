@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <linux/if.h>
 #include <linux/if_bonding.h>
 #include <linux/if_bridge.h>
 #include <linux/mount.h>
@@ -113,8 +112,7 @@ private:
             .mtu = attributes.u32(IFLA_MTU).value_or(0),
             .is_promiscuous = attributes.u32(IFLA_PROMISCUITY) > 0U,
             .address = std::string(attributes.bytes(IFLA_ADDRESS).value_or("")),
-            .broadcast = std::string(attributes.bytes(IFLA_BROADCAST).value_or("")),
-            .received = parse_counters(attributes.bytes(IFLA_STATS64).value_or(""))};
+            .broadcast = std::string(attributes.bytes(IFLA_BROADCAST).value_or(""))};
         parse_kind(attributes.nest(IFLA_LINKINFO), link);
         if (const auto master = attributes.u32(IFLA_MASTER)) {
             link.master = {here_.id, *master};
@@ -220,7 +218,7 @@ private:
     void read_devices() {
         const auto may_be_hardware = [](const auto& each) {
             const Link& link = each.second;
-            return link.kind == "ipoib" || (link.kind.empty() && (link.flags & IFF_LOOPBACK) == 0);
+            return link.kind == "ipoib" || (link.kind.empty() && !link.is_loopback());
         };
         if (std::ranges::none_of(links_, may_be_hardware)) {
             return;
@@ -273,6 +271,18 @@ const Link* Network::find_named(const std::string& name) const {
 std::string Network::text_of(const Link& link) const {
     const Namespace& place = namespace_of(link);
     return place.is_own ? link.name : link.name + " in " + place.text();
+}
+
+std::map<LinkId, LinkCounters> read_link_counters(NamespaceId netns) {
+    std::map<LinkId, LinkCounters> counters;
+    RouteSocket().ask<if_stats_msg>(
+        NetlinkRequest(RTM_GETSTATS, NLM_F_DUMP)
+            .with_header(if_stats_msg{.filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64)}),
+        [&](const if_stats_msg& header, const Attributes& all) {
+            counters[{netns, header.ifindex}] =
+                parse_counters(all.bytes(IFLA_STATS_LINK_64).value_or(""));
+        });
+    return counters;
 }
 
 Network read_network(const std::vector<Namespace>& all) {

@@ -27,4 +27,7 @@ struct Network {
 // Throws unavailable.
 Network read_network(const std::vector<Namespace>& all = list_namespaces());
 
+// What each interface has received, in the namespace that the thread is in.
+std::map<LinkId, LinkCounters> read_link_counters(NamespaceId netns);
+
 }  // namespace mcg::net

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// What the kernel sends: netlink datagrams, the files of /proc/net, and lines of its log.
+// What the kernel sends: netlink datagrams, the files of /proc/net, packets' headers, and lines of
+// its log.
 #include <cstdint>
 
+#include "base/strings.hpp"
 #include "diagnose/read/live.hpp"
 #include "mcgtool/monitor.hpp"
 #include "mcgtool/output/group_record.hpp"
 #include "mcgtool/output/record.hpp"
 #include "mcgtool/show/check.hpp"
 #include "mcgtool/show/show.hpp"
+#include "net/traffic.hpp"
 
 namespace {
 
@@ -41,7 +44,10 @@ void read_as_each_kind(const mcg::NetlinkMessage& message, const mcg::GroupNamer
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const std::string_view input(reinterpret_cast<const char*>(data), size);
-    const mcg::GroupNamer namer(input);
+    const mcg::GroupNamer namer(mcg::transformed(mcg::net::parse_memberships(input, input, 0),
+                                                 &mcg::net::Membership::group));
+    mcg::net::parse_sockets(input, false);
+    mcg::net::parse_flow(input);
     mcg::NetlinkEnding ending;
     mcg::read_datagram(
         input, [&namer](const mcg::NetlinkMessage& message) { read_as_each_kind(message, namer); },

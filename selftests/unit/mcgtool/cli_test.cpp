@@ -23,7 +23,7 @@ std::vector<std::string> words_of(std::string_view line) {
 
 TEST(CommandLine, NamesEachMistake) {
     const std::pair<const char*, const char*> cases[] = {
-        {"", "name a command: show,"},
+        {"", "name a command: trace, show,"},
         {"docter", "unknown command 'docter'. Did you mean 'doctor'?"},
         {"help plna", "Did you mean 'plan'?"},
         {"config sett", "Did you mean 'set'?"},

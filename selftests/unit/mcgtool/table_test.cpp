@@ -24,13 +24,12 @@ GroupKey mac_key(const std::string& mac, bool unicast = false) {
     return {verbs_key("00000000000100000000" + mac).gid, true, unicast, 1};
 }
 
-std::string igmp_with(Ipv4 group) {
-    return fmt::format("2\teth0      :     1      V3\n\t\t\t\t{:08X}     1 0:00000000\t\t0\n",
-                       std::bit_cast<std::uint32_t>(group));
+std::vector<net::Ip> joined(Ipv4 group) {
+    return {{Gid::mapped(group).raw}};
 }
 
 TEST(GroupAddress, IsDecoded) {
-    const GroupNamer namer(igmp_with({239, 129, 2, 3}));
+    const GroupNamer namer(joined({239, 129, 2, 3}));
     const std::pair<GroupKey, const char*> cases[] = {
         {verbs_key("ff12:401b:ffff::f01:203"), "239.1.2.3 (IPoIB)"},
         {verbs_key("ff12:401b:8007::1"), "224.0.0.1 (IPoIB, P_Key 0x8007)"},
@@ -68,7 +67,7 @@ TEST(GroupAddress, AnIpAddressFindsEachFormOfItsGroupAndNoOther) {
         Ipv4 other = ip;
         other[3] ^= 1;
         for (const GroupEntry& group : groups) {
-            EXPECT_EQ(GroupNamer(igmp_with(ip)).name(group.key).ip, to_string(ip));
+            EXPECT_EQ(GroupNamer(joined(ip)).name(group.key).ip, to_string(ip));
             EXPECT_TRUE(GroupFilter(to_string(ip)).matches(group.key));
             EXPECT_FALSE(GroupFilter(to_string(other)).matches(group.key));
         }

@@ -3,6 +3,7 @@
 #include "diagnose/catalogue/table.inc"
 #include "diagnose/catalogue/joins.inc"
 #include "diagnose/catalogue/links.inc"
+#include "diagnose/catalogue/path.inc"
 #include "diagnose/catalogue/sriov.inc"
 #include "diagnose/catalogue/card.inc"
 #include "diagnose/catalogue/settings.inc"

@@ -18,6 +18,7 @@ struct Particulars {
     std::optional<Severity> severity;  // where the circumstances change it
     std::string remark;                // sentences that follow the cause
     std::string advice;                // and the fix
+    std::vector<CommandLine> commands;
 };
 
 // The judgement of one host. A finding is final once it is reported, so a part of the judge that
@@ -57,6 +58,7 @@ const LiveInterface* find_interface(const HostFacts& host, const std::string& na
 void judge_joins(const Case& c, const std::string& address, const CardFacts& card);
 void judge_links(const Case& c);
 void judge_card(const Case& c, const std::string& address, const CardFacts& card);
+void judge_sockets(const Case& c);
 void judge_listings(const Case& c);
 void judge_options(const Case& c);
 void judge_driver(const Case& c);
@@ -66,6 +68,12 @@ void judge_complaints(const Case& c, const std::string& address, const CardFacts
 std::pair<Trouble, Blanks> explain_unknown_option(const std::string& module,
                                                   const KernelArgument& option,
                                                   const std::vector<Assignment>& others = {});
+// If the socket can join no further group of this family, and its program seems not to know.
+std::optional<std::pair<Trouble, Particulars>> explain_join_limit(const net::Network& network,
+                                                                  const net::Listeners& listeners,
+                                                                  const net::Socket& socket,
+                                                                  int family);
+std::pair<Trouble, Particulars> explain_overrun(const net::Socket& socket, std::uint64_t drops);
 Particulars explain_refused_value(const KernelArgument& option);
 // Whether the stock parameter gives the stock driver the size that log_mcg_size asks for.
 bool stock_has_same_size(const std::vector<Assignment>& assignments);

@@ -36,7 +36,8 @@ void Case::report(Trouble trouble, Particulars particulars) const {
                          followed_by(filled(entry.cause, blanks), particulars.remark),
                          followed_by(filled(entry.fix, blanks), particulars.advice),
                          std::max<std::uint64_t>(particulars.count, 1),
-                         together(std::move(particulars.evidence), {})});
+                         together(std::move(particulars.evidence), {}),
+                         std::move(particulars.commands)});
 }
 
 void Case::report(Trouble trouble, const Sightings& lines, Particulars particulars) const {
@@ -90,6 +91,7 @@ std::vector<Finding> judge(const Facts& facts, const Criteria& criteria) {
             judge_complaints(c, address, card);
         }
         judge_links(c);
+        judge_sockets(c);
         judge_listings(c);
         judge_options(c);
         judge_driver(c);

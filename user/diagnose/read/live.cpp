@@ -260,6 +260,9 @@ Facts read_live_host(const LiveReading& how, const Sysfs& root) {
         host.sizes_a_table |= !card.card.virtual_function;
     }
     read_live_ports(host, how, root);
+    if (root.is_host() && !devices.empty()) {
+        live.sockets = read_live_sockets(how);
+    }
     if (how.with_initramfs) {
         live.stale_initramfs = find_stale_initramfs(host, live, root);
     }

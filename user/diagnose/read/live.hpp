@@ -28,6 +28,8 @@ Facts read_live_host(const LiveReading& how = {}, const Sysfs& root = {});
 void read_live_log(Facts& facts, std::optional<std::time_t> since, std::time_t boot_time,
                    const std::function<std::optional<std::string>()>& next_line);
 
+LiveSockets read_live_sockets(const LiveReading& how);
+
 // Adds the ports and the interfaces of each card.
 void read_live_ports(HostFacts& host, const LiveReading& how, const Sysfs& root);
 

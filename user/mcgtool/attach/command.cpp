@@ -4,6 +4,7 @@
 #include "mcg/planner.hpp"
 #include "mcg/sources.hpp"
 #include "mcgtool/attach/run.hpp"
+#include "mcgtool/attach/udp.hpp"
 #include "mcgtool/commands.hpp"
 #include "mcgtool/output/units.hpp"
 #include "mcgtool/traffic/options.hpp"
@@ -15,7 +16,24 @@ namespace {
 struct AttachOptions : traffic::GroupOptions {
     AttachRequest request;
     std::optional<std::string> group;
+    bool udp = false;
+    std::optional<std::string> peer;
 };
+
+UdpRequest udp_request(const AttachOptions& options) {
+    if (!options.port.device || !options.peer || !options.request.groups) {
+        throw Error::bad_input(
+            "--udp needs an interface, --peer and a number of groups, as in 'mcgtool attach eth0 "
+            "--udp --groups 100 --peer 192.0.2.2'.");
+    }
+    if (options.request.qps || options.group || options.join || options.mlid ||
+        options.port.gid_index || options.hold_seconds) {
+        throw Error::bad_input(
+            "--udp goes only with --groups, --peer and --force. The other options are for QPs.");
+    }
+    return {
+        *options.port.device, *options.request.groups, {.peer_name = options.peer}, options.force};
+}
 
 std::optional<Gid> named_group(const AttachOptions& options) {
     const std::optional<std::string>& text = options.group;
@@ -136,6 +154,12 @@ Record attach_report(const verbs::Port& port, std::optional<verbs::PartitionKey>
 }
 
 Outcome attach_main(const AttachOptions& options, Console& console) {
+    if (options.udp) {
+        return attach_udp(udp_request(options));
+    }
+    if (options.peer) {
+        throw Error::bad_input("--peer goes only with --udp.");
+    }
     const std::optional<Gid> group = named_group(options);
     AttachRequest request = options.request;
     request.shared_group = group.has_value();
@@ -170,10 +194,15 @@ cli::Command command() {
                              "Use M groups. 'max' fills the table and needs --force.");
     command.text("--group", "ADDR", options.group,
                  "Use this MGID or IPv4 multicast address. Needs --force.");
+    command.flag("--udp", options.udp,
+                 "Join with ordinary sockets on the interface DEV, and not with QPs.");
+    command.text("--peer", "ADDR[:PORT]", options.peer,
+                 "For --udp: where 'mcgtool bench serve' runs, which sends to the groups.");
     options.add_to(command);
     command.examples = {
         {"attach", "Fill a group to the advertised limit and go one over."},
         {"attach mlx4_0/1 --qps 300", "Check that 300 QPs fit, or learn the setting."},
+        {"attach eth0 --udp --groups 100 --peer 192.0.2.2", "Check that sockets hear 100 groups."},
         {"attach --groups max --force", "Count the groups that the table really holds."},
         {"attach --join --group 239.1.2.3 --qps 8 --force",
          "Join the group that mckey would, through the subnet manager."}};

@@ -299,7 +299,7 @@ cli::Command command() {
         request.rds_transport = index == 0 ? peer::RdsTransport::rdma : peer::RdsTransport::tcp;
     };
     command
-        .choice("TEST", {peer::kTestNames.begin(), peer::kTestNames.end() - 1}, store_test,
+        .choice("TEST", {peer::kTestNames.begin(), peer::kTestNames.end() - 2}, store_test,
                 "What to measure.")
         .required();
     command.device(options.host.port.device);

@@ -135,8 +135,8 @@ private:
     // Only the port is taken from the peer, so that nobody can aim this end at a third host.
     void connect(const verbs::IpAddress& remote) {
         const uint16_t port = verbs::IpAddress::local_end_of(socket_.get()).port();
-        const verbs::IpAddress peer =
-            remote.with_port(end_.channel.exchange(peer::TargetAddress{.rds_port = port}).rds_port);
+        const verbs::IpAddress peer = remote.with_port(
+            end_.channel.exchange(peer::TargetAddress{.socket_port = port}).socket_port);
         if (::connect(socket_.get(), peer.get(), peer.size()) != 0) {
             throw call_failed(ErrorKind::unavailable, "RDS connect to " + peer.text(), errno,
                               "Use addresses of the same IP version.");

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "mcgtool/attach/udp.hpp"
 #include "mcgtool/bench/timed_loop.hpp"
 #include "mcgtool/commands.hpp"
 #include "mcgtool/output/units.hpp"
@@ -41,7 +42,7 @@ Outcome serve_main(const ServeOptions& options, Console& console) {
     const peer::HostSettings& host = options.host;
     // Clients are served whether or not anyone still reads the log.
     std::signal(SIGPIPE, SIG_IGN);
-    // A host with no RDMA device can still serve rds.
+    // A host with no RDMA device can still serve rds and udp.
     if (host.port.device || !list_devices().empty()) {
         const verbs::Port reports_a_wrong_choice_now(host.port);
     }
@@ -71,6 +72,8 @@ Outcome serve_main(const ServeOptions& options, Console& console) {
 void run_any_test(peer::TestEnd& end) {
     if (end.request.test == peer::TestKind::scale) {
         scale::run_end(end);
+    } else if (end.request.test == peer::TestKind::udp) {
+        attach::serve_udp(end);
     } else if (end.request.test == peer::TestKind::rds) {
         run_rds(end);
     } else if (peer::VerbsTestEnd opened(end); end.request.test == peer::TestKind::mcast) {
@@ -82,8 +85,8 @@ void run_any_test(peer::TestEnd& end) {
 
 cli::Command serve_command() {
     cli::Command command(
-        "serve", "be the other end of bench and scale",
-        "Serves 'bench --peer' and 'scale --peer', one test at a time, until SIGINT or "
+        "serve", "be the other end of bench, scale and attach --udp",
+        "Serves --peer of bench, scale and attach, one test at a time, until SIGINT or "
         "SIGTERM.\n"
         "There is no authentication: whoever reaches the address can load this host's port. "
         "Listen on a trusted network only.");

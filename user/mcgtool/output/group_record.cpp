@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 
+#include "base/strings.hpp"
 #include "mcgtool/output/units.hpp"
 
 namespace mcg {
@@ -49,6 +50,35 @@ Value members_in_json(const GroupList& list, const GroupEntry& group) {
     });
 }
 
+Value sockets_in_json(const GroupEntry& group) {
+    return Value::table(transformed(group.sockets, [](const SocketOwner& socket) {
+        const bool is_known = !socket.processes.empty();
+        Record row;
+        row.add_json("pid", is_known ? socket.processes.front().pid : Value::null())
+            .add_json("process", is_known ? socket.processes.front().name : Value::null())
+            .add_json("interface", socket.interface)
+            .add_json("netns", socket.netns)
+            .add_json("address", socket.group.text())
+            .add_json("port", socket.port);
+        return row;
+    }));
+}
+
+// A line for each process and interface.
+void add_socket_lines(std::vector<Record>& rows, const GroupEntry& group) {
+    std::map<std::pair<std::string, std::string>, std::size_t> counts;
+    for (const SocketOwner& socket : group.sockets) {
+        ++counts[{socket.processes.empty() ? "unknown" : socket.processes.front().text(),
+                  socket.interface + (socket.netns ? " in " + *socket.netns : "")}];
+    }
+    for (const auto& [whose, number] : counts) {
+        rows.emplace_back()
+            .add_text("", whose.first)
+            .add_text("", Value(number).shown_as(count(number, "socket").text() + ":"))
+            .add_text("", Value(whose.second).toned(Tone::faint));
+    }
+}
+
 // The owner with the most members comes first: that is who fills the group.
 Value members_in_text(const GroupList& list, const GroupEntry& group) {
     constexpr std::size_t kRangesWidth = 32;
@@ -76,6 +106,7 @@ Value members_in_text(const GroupList& list, const GroupEntry& group) {
             first = false;
         }
     }
+    add_socket_lines(rows, group);
     return Value::table(rows);
 }
 
@@ -129,8 +160,11 @@ Record group_row(const GroupList& list, const GroupEntry& group, const GroupName
         if (is_deaf && group.cause) {
             state += fmt::format(": {}", to_string(*group.cause));
         }
+        const Tone tone = group.state == GroupState::promiscuous ? Tone::plain
+                          : group.state == GroupState::spilled   ? Tone::warning
+                                                                 : Tone::bad;
         row.add("member_count", "QPS", group.member_count)
-            .add("fill", "FILL", Value::null(state).toned(is_deaf ? Tone::bad : Tone::warning));
+            .add("fill", "FILL", Value::null(state).toned(tone));
     } else if (group.member_count && list.capacity) {
         row.add("member_count", "QPS",
                 Value(group.member_count)
@@ -140,11 +174,10 @@ Record group_row(const GroupList& list, const GroupEntry& group, const GroupName
     } else {
         row.add_json("member_count", group.member_count).add_json("fill", Value::null());
     }
-    if (with_members && group.members) {
-        row.add_json("members", members_in_json(list, group))
+    if (with_members) {
+        row.add_json("members", group.members ? members_in_json(list, group) : Value::null())
+            .add_json("sockets", sockets_in_json(group))
             .add_text("", members_in_text(list, group));
-    } else if (with_members) {
-        row.add_json("members", Value::null());
     }
     return row;
 }

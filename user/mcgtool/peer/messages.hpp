@@ -25,11 +25,11 @@
 // Either end may send Heartbeat at any time, and Failure as its last word.
 namespace mcg::peer {
 
-enum class TestKind : uint8_t { mcast, ud, send, write, read, rds, scale };
+enum class TestKind : uint8_t { mcast, ud, send, write, read, rds, scale, udp };
 enum class RdsTransport : uint8_t { any, rdma, tcp };
 
-// All but the last are tests of bench.
-constexpr std::array kTestNames = {"mcast", "ud", "send", "write", "read", "rds", "scale"};
+// All but the last two are tests of bench.
+constexpr std::array kTestNames = {"mcast", "ud", "send", "write", "read", "rds", "scale", "udp"};
 
 inline std::string_view to_string(TestKind test) {
     return kTestNames.at(static_cast<size_t>(test));
@@ -51,7 +51,7 @@ struct TestRequest {
     bool join = false;
     RdsTransport rds_transport = RdsTransport::any;
 
-    // scale
+    // scale, and udp with its groups as endpoints
     uint32_t endpoints = 1;
     uint32_t rounds = 1;
     uint32_t segments = 1;
@@ -78,18 +78,17 @@ struct PortDescription {
     uint16_t segments = 0;
     uint32_t message_bytes = 0;
     uint32_t qps_per_group = 0;
-    // The partition that this end would use. Release 0.1.0 sends 0, and reads it as the high half
-    // of `segments`, which only makes it leave that check to this end.
+    // The partition that this end would use.
     uint16_t partition = 0;
 };
 
-// Where to send: a QP and its buffer, a group, or an RDS port.
+// Where to send: a QP and its buffer, a group, or the port of an RDS or UDP socket.
 struct TargetAddress {
     uint32_t qpn = 0;
     uint64_t buffer = 0;
     uint32_t key = 0;
     Gid gid;
-    uint16_t rds_port = 0;
+    uint16_t socket_port = 0;
 };
 
 struct QpNumbers {

@@ -27,7 +27,7 @@ PortDescription describe_port(const verbs::Port& port) {
 }
 
 Clock::duration time_allowed(const TestRequest& request, const ServerCaps& caps) {
-    if (request.test == TestKind::scale) {
+    if (request.test == TestKind::scale || request.test == TestKind::udp) {
         return std::chrono::seconds(caps.seconds);
     }
     // mcast goes on for a quarter more, to time single messages.
@@ -49,7 +49,7 @@ auto reporting_failure(ControlChannel& channel, Work work) {
     }
 }
 
-Measurement run_client(TestBody body, ControlChannel channel, const TestRequest& request,
+Measurement run_client(const TestBody& body, ControlChannel channel, const TestRequest& request,
                        const HostSettings& host, const verbs::ProgressHook& progress) {
     return reporting_failure(channel, [&] {
         channel.wait_in_line(kTimeoutsInLine * host.timeout);
@@ -127,7 +127,7 @@ VerbsTestEnd::VerbsTestEnd(const TestEnd& end) : TestEnd(end), port(host.port) {
     }
 }
 
-Measurement measure(TestBody body, const TestRequest& request, const HostSettings& host,
+Measurement measure(const TestBody& body, const TestRequest& request, const HostSettings& host,
                     const std::optional<verbs::IpAddress>& peer, const StopSource& stop,
                     const verbs::ProgressHook& progress) {
     check_request(request);
@@ -142,7 +142,7 @@ Measurement measure(TestBody body, const TestRequest& request, const HostSetting
     }
     ControlChannel near(FileDescriptor{ends[0]}, "", host.timeout, stop);
     const std::jthread server(
-        [body, &host](ControlChannel far) {
+        [&body, &host](ControlChannel far) {
             try {
                 serve_client(body, far, host, {});
             } catch (const Error&) {
@@ -153,7 +153,7 @@ Measurement measure(TestBody body, const TestRequest& request, const HostSetting
     return run_client(body, std::move(near), request, host, progress);
 }
 
-TestRequest serve_client(TestBody body, ControlChannel& channel, const HostSettings& host,
+TestRequest serve_client(const TestBody& body, ControlChannel& channel, const HostSettings& host,
                          const ServerCaps& caps) {
     return reporting_failure(channel, [&] {
         const auto request = channel.expect<TestRequest>();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -74,15 +75,15 @@ struct VerbsTestEnd : TestEnd {
 };
 
 // Runs one end of a test, up to and including the exchange of reports.
-using TestBody = void (*)(TestEnd& end);
+using TestBody = std::function<void(TestEnd& end)>;
 
 // Runs one test as the client: against the peer, or else against a thread of this process.
-Measurement measure(TestBody body, const TestRequest& request, const HostSettings& host,
+Measurement measure(const TestBody& body, const TestRequest& request, const HostSettings& host,
                     const std::optional<verbs::IpAddress>& peer, const StopSource& stop,
                     const verbs::ProgressHook& progress);
 
 // Runs the test that a client asks for, and returns the request. The client is told of any error.
-TestRequest serve_client(TestBody body, ControlChannel& channel, const HostSettings& host,
+TestRequest serve_client(const TestBody& body, ControlChannel& channel, const HostSettings& host,
                          const ServerCaps& caps);
 
 // The figures and the judgement that follow from the two ends' reports.

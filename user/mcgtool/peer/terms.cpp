@@ -39,6 +39,11 @@ uint32_t half_of(uint32_t limit) {
 void check_request(const TestRequest& request) {
     const bool scale = request.test == TestKind::scale;
     const bool has_cookie = scale || request.test == TestKind::mcast || request.verify;
+    const bool udp = request.test == TestKind::udp;
+    if (udp) {
+        demand_between("--groups, with --udp,", request.endpoints, 1, kMostUdpGroups);
+        demand_between("the number of rounds", request.rounds, 1, kMostUdpRounds);
+    }
     demand_between("--size", request.size, 1, kLargestMessage);
     demand(!has_cookie || request.size >= verbs::kSmallestPayload,
            fmt::format("a message that is checked needs a --size of at least {} bytes.",
@@ -49,7 +54,7 @@ void check_request(const TestRequest& request) {
     demand_between("--endpoints", request.endpoints, 1, kMostEndpoints);
     demand_between("--rounds", request.rounds, 1, kMostRounds);
     demand_between("--segments", request.segments, 1, std::min(verbs::kMostSegments, request.size));
-    demand_between("--duration, in milliseconds,", request.milliseconds, scale ? 0 : 1,
+    demand_between("--duration, in milliseconds,", request.milliseconds, scale || udp ? 0 : 1,
                    kLongestRunSeconds * 1000);
     demand(!request.shared_qp || !request.reliable,
            "--shared-qp needs --type ud: an RC QP has one peer.");
@@ -76,13 +81,9 @@ void check_request_fits(const TestRequest& request, const PortDescription& ours,
     }
 }
 
-std::optional<uint16_t> agree_on_partition(const PortDescription& client,
-                                           const PortDescription& server) {
+uint16_t agree_on_partition(const PortDescription& client, const PortDescription& server) {
     // Every port is in it, and an end chooses it where it is a full member.
     constexpr uint16_t kDefaultPartition = 0x7fff;
-    if (client.partition == 0 || server.partition == 0) {
-        return std::nullopt;
-    }
     for (const uint16_t choice : {client.partition, server.partition}) {
         if ((choice & PortDescription::kNamedByUser) != 0) {
             return choice - PortDescription::kNamedByUser;

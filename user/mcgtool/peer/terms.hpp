@@ -13,6 +13,8 @@ constexpr uint32_t kLargestMessage = 1U << 30;
 constexpr uint32_t kDeepestPipeline = 1U << 16;
 constexpr uint32_t kMostEndpoints = 1U << 20;
 constexpr uint32_t kMostRounds = 1U << 20;
+constexpr uint32_t kMostUdpGroups = 16384;
+constexpr uint32_t kMostUdpRounds = 20;
 constexpr uint32_t kLongestRunSeconds = 86'400;
 
 // What one client may make a server spend.
@@ -30,9 +32,8 @@ void check_request_fits(const TestRequest& request, const PortDescription& ours,
 // Throws unavailable if a checked request is past a cap.
 void admit(const TestRequest& request, const ServerCaps& caps);
 
-// The partition for both ends. Absent if one does not say, and so uses its table's first entry.
-std::optional<uint16_t> agree_on_partition(const PortDescription& client,
-                                           const PortDescription& server);
+// The partition for both ends.
+uint16_t agree_on_partition(const PortDescription& client, const PortDescription& server);
 
 // A bound on the buffers and queues that one end of a checked request allocates.
 uint64_t memory_needed(const TestRequest& request);

@@ -34,7 +34,7 @@ void visit_fields(Body& m, Each each) {
             m.completions, m.reads_initiated, m.partition, m.segments, m.message_bytes,
             m.qps_per_group);
     } else if constexpr (std::same_as<Type, TargetAddress>) {
-        all(m.qpn, m.buffer, m.key, m.gid, m.rds_port);
+        all(m.qpn, m.buffer, m.key, m.gid, m.socket_port);
     } else if constexpr (std::same_as<Type, QpNumbers>) {
         all(m.qpns);
     } else if constexpr (std::same_as<Type, Barrier>) {
@@ -59,7 +59,7 @@ constexpr size_t most_items(const std::vector<std::string>&) {
 }
 
 constexpr bool is_known(TestKind test) {
-    return test <= TestKind::scale;
+    return test <= TestKind::udp;
 }
 constexpr bool is_known(RdsTransport transport) {
     return transport <= RdsTransport::tcp;

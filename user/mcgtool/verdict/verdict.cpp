@@ -6,6 +6,31 @@
 namespace mcg {
 namespace {
 
+// In JSON each is one line for a shell. In text a long one is continued with a backslash.
+void add_commands(Record& record, const std::vector<CommandLine>& commands) {
+    constexpr std::size_t kWidth = 66;
+    std::vector<std::string> whole;
+    std::vector<std::string> lines;
+    for (const CommandLine& command : commands) {
+        const auto words = transformed(command, quote_for_shell);
+        whole.push_back(join(words, " "));
+        lines.push_back(words.front());
+        for (auto word = words.begin() + 1; word != words.end(); ++word) {
+            if (lines.back().size() + 1 + word->size() > kWidth) {
+                lines.back() += " \\";
+                lines.emplace_back(" ");
+            }
+            lines.back() += " " + *word;
+        }
+    }
+    record.add_json("commands", Value::lines(whole));
+    if (!lines.empty()) {
+        record.add_text("run", Value::lines(lines));
+    }
+}
+
+}  // namespace
+
 Record finding_record(const Finding& finding) {
     constexpr Tone kTones[] = {Tone::bad, Tone::warning, Tone::plain};
     Record record(fmt::format("{}: {}{}", to_string(finding.severity), finding.title(),
@@ -24,7 +49,7 @@ Record finding_record(const Finding& finding) {
     const auto list_of = [](const std::string& name) {
         return Value::lines(name.empty() ? std::vector<std::string>() : std::vector{name});
     };
-    return record.add_json("id", finding.id)
+    record.add_json("id", finding.id)
         .add_json("severity", to_string(finding.severity))
         .add("message", "cause", finding.cause)
         .add("fix", "fix", finding.fix)
@@ -33,9 +58,9 @@ Record finding_record(const Finding& finding) {
         .add_json("hosts", list_of(finding.host))
         .add_json("subject", finding.subject.empty() ? Value::null() : finding.subject)
         .add_json("evidence", Value::list(std::move(evidence)));
+    add_commands(record, finding.commands);
+    return record;
 }
-
-}  // namespace
 
 void add_ignore_option(cli::Command& command, Criteria& criteria) {
     const auto store = [&criteria](const std::vector<std::string>& ids) {

@@ -15,6 +15,7 @@ void add_ignore_option(cli::Command& command, Criteria& criteria);
 // Leaves out what is slow to read and would not be judged.
 LiveReading reading_for(const Criteria& criteria);
 
+Record finding_record(const Finding& finding);
 Record describe(const std::vector<Finding>& findings);
 
 }  // namespace mcg
