@@ -79,16 +79,16 @@ test-debug: ## the kselftests, failed allocations and races under KASAN and lock
 	$(Q)$(MAKE) KERNELS=debug test-files
 	$(Q)selftests/run-tests --kernel debug --timeout 7200 $(or $(TESTS),$(debug_tests))
 
-RELEASED := 896f9bc
+RELEASED := 6dbe016
 $(BUILD)/released/build/mcgtool:
 	+$(Q)selftests/compat/build-release $(RELEASED) $(BUILD)/released
 
 .PHONY: test-compat
-test-compat: ## the released mcgtool, built from the history, on today's module
+test-compat: ## the last release's documented options, JSON keys, exit statuses and files
 	$(call need,$(guest_packages) git)
 	$(Q)$(MAKE) $(BUILD)/released/build/mcgtool
 	$(Q)$(MAKE) KERNELS=6.1 guest-modules guest-files programs
-	$(Q)selftests/vm/run -- selftests/compat/released_tool.sh $(BUILD)/released/build/mcgtool
+	$(Q)selftests/vm/run -- selftests/compat/promises.sh $(BUILD)/released
 
 as_root = $(if $(filter 0,$(shell id -u)),,sudo)
 install_root = $(CACHE)/install-root-$(shell . /etc/os-release && echo $$VERSION_CODENAME).tar
@@ -126,6 +126,13 @@ soak-table-%:
 
 soak-sriov-%:
 	$(Q)$(soak_guest) --card vfs=2 -- selftests/soak sriov
+
+release_suites := lint test test-model test-compat test-kernels test-compare test-interop test-probe \
+	test-debug soak test-install test-compilers 'fuzz FUZZ_SECONDS=60'
+.PHONY: test-release
+test-release: ## every suite that has yet to pass on this tree, and a table of them all
+	$(call need,python3)
+	+$(Q)MAKE='$(MAKE)' selftests/run-release $(BUILD)/release $(release_suites)
 
 # Benchmarks' helper programs use mcgtool's library.
 bench_programs := $(patsubst selftests/%.cpp,$(BUILD)/%,$(wildcard selftests/bench/*.cpp))

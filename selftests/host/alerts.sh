@@ -20,15 +20,6 @@ each_fires_when_it_should() {
 	done < <(sed -n 's/.*- alert: //p' $rules)
 }
 
-each_metric_is_one_that_show_prints() {
-	local name
-	# shellcheck disable=SC2013 # each is one word
-	for name in $(grep -oP 'mlx4_mcg_\K\w+' $rules); do
-		grep -qF "(\"$name\"," user/mcgtool/show/prometheus.cpp || fail "there is no mlx4_mcg_$name"
-	done
-	[ -n "$name" ]
-}
-
 each_id_is_one_of_the_catalogue() {
 	local id
 	for id in $(grep -oP '\bid[=!]~?"\K[^"]+' $rules | tr '|' ' '); do
@@ -37,5 +28,5 @@ each_id_is_one_of_the_catalogue() {
 	[ -n "$id" ]
 }
 
-run_cases the_rules_are_well_formed each_fires_when_it_should each_metric_is_one_that_show_prints \
+run_cases the_rules_are_well_formed each_fires_when_it_should \
 	each_id_is_one_of_the_catalogue

@@ -4,6 +4,8 @@
 
 # shellcheck source=selftests/lib/ktap.sh
 . "$(dirname "$0")/../lib/ktap.sh"
+# shellcheck source=selftests/lib/operator.sh
+. "$(dirname "$0")/../lib/operator.sh"
 cd "$(dirname "$0")/../.." || exit
 
 begin_case() {
@@ -37,11 +39,11 @@ every_option_is_in_a_man_page() {
 	for command in $(mcgtool -j -h | grep -oP '"commands":\{\K[^}]*' | grep -oP '"\K[a-z]+(?=":)'); do
 		page=$(<"Documentation/man/mcgtool-$command.rst")
 		expect_contains "$(<Documentation/man/mcgtool.rst)" "mcgtool-$command"
-		for option in $(mcgtool --complete "$command" | grep -e ^-- | grep -vxE -e '--(json|pretty|version|help)'); do
-			[[ $page == *"$option"* ]] || fail "mcgtool-$command.rst lacks $option"
+		for option in $(options_of "$command"); do
+			[[ $page =~ "$option"[^a-z-] ]] || fail "mcgtool-$command.rst lacks $option"
 		done
 	done
-	[ -n "$page" ]
+	expect_contains "$(options_of bench)" --listen
 }
 
 every_finding_is_in_the_manual() {

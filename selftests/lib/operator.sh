@@ -82,3 +82,15 @@ the_alerts_agree() {
 	printf 'rule_files: [%s]\ntests:\n%s\n' "$build/../user/monitoring/alerts.yml" "$(<"$scrapes")" >"$scratch/test.yml"
 	"$build/cache/promtool" test rules "$scratch/test.yml"
 }
+
+# options_of COMMAND: a line for each long option of it and of its sub-commands, but the common ones.
+options_of() {
+	local word
+	for word in $(mcgtool --complete "$@"); do
+		if [[ $word == --* ]]; then
+			[[ $word =~ ^--(json|pretty|version|help)$ ]] || echo "$word"
+		elif [[ $(mcgtool -j "$@" -h) == *'"commands":{'*"\"$word\":"* ]]; then
+			options_of "$@" "$word"
+		fi
+	done
+}

@@ -121,7 +121,16 @@ fewer_vfs_than_asked() {
 	expect_verdict ""
 }
 
+each_metric_is_one_that_show_prints() {
+	local name
+	# shellcheck disable=SC2013 # each is one word
+	for name in $(grep -oP 'mlx4_mcg_\w+' "$MCG_BUILD/../user/monitoring/alerts.yml"); do
+		grep -qF "series: '$name{" "$scrapes" || fail "show --prometheus never printed $name"
+	done
+	[ -n "$name" ]
+}
+
 for_all_cases keep_scrapes
 run_cases 'a_healthy_debug_log_is_clean '{steering=b0,steering=a0,'dmfs=1 log_num_mgm_entry_size=-1'} \
 	an_infiniband_port an_ethernet_port a_bridge_under_sriov a_vf_asks_for_an_address \
-	fewer_vfs_than_asked the_alerts_agree
+	fewer_vfs_than_asked the_alerts_agree each_metric_is_one_that_show_prints

@@ -226,8 +226,8 @@ PartitionKey Port::pkey_entry(uint16_t index) const {
     return {index, be16toh(key)};
 }
 
-void Port::use_partition(std::optional<uint16_t> pkey) {
-    partition_ = pkey ? find_partition(pkey).value_or(partition()) : pkey_entry(0);
+void Port::use_partition(uint16_t pkey) {
+    partition_ = find_partition(pkey).value_or(partition());
 }
 
 std::optional<PartitionKey> Port::find_partition(std::optional<uint16_t> pkey) const {

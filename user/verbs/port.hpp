@@ -87,8 +87,8 @@ public:
     // member. Throws if the port is not in the named interface's partition.
     PartitionKey partition() const;
     bool has_named_partition() const { return named_pkey_.has_value(); }
-    // Changes to this partition if the port is in it. Absent: to the table's first entry.
-    void use_partition(std::optional<uint16_t> pkey);
+    // Changes to this partition if the port is in it.
+    void use_partition(uint16_t pkey);
     // The best entry for this P_Key's partition, or for any: a full membership before a limited
     // one.
     std::optional<PartitionKey> find_partition(std::optional<uint16_t> pkey) const;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <random>
 
+#include "base/regex.hpp"
 #include "mcg/group_list.hpp"
 #include "mcgtool/monitor.hpp"
 #include "mcgtool/output/group_record.hpp"
@@ -101,6 +102,7 @@ TEST(FlowRules, ReadAsAPersonWritesThem) {
 }
 
 TEST(FlowRules, AnyFieldsGiveOneLineOfText) {
+    const Regex line("^(ether|ip|ib|udp|tcp|vxlan|other|copy|rule)( [!-~]+)*$");
     std::mt19937 random(7);
     for (int round = 0; round < 2000; ++round) {
         std::string fields;
@@ -110,7 +112,7 @@ TEST(FlowRules, AnyFieldsGiveOneLineOfText) {
             fields += attribute(static_cast<std::uint16_t>(random() % 20), payload);
         }
         const std::string text = FlowMatch(fields).text();
-        EXPECT_TRUE(std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) << text;
+        EXPECT_TRUE(line.occurs_in(text)) << text;
     }
 }
 

@@ -131,12 +131,9 @@ std::vector<std::string> card_notes(const ConfigChange& change, const std::vecto
         notes.push_back(fmt::format("This host has no mlx4 card at {}.", *change.card));
     }
     const auto installed = installed_module(kCoreModule, root);
-    const bool too_old = installed && installed->version.ends_with(".mcg.0.1.0");
-    if (loaded_driver(root) == Driver::stock || too_old ||
+    if (loaded_driver(root) == Driver::stock ||
         (installed && driver_of_version(installed->version) == Driver::stock)) {
-        notes.push_back(
-            fmt::format("The {} ignores a card's own sizes. They need mlx4-mcg 0.2.0 or later.",
-                        too_old ? "installed driver" : "stock driver"));
+        notes.emplace_back("The stock driver ignores a card's own sizes. They need mlx4-mcg's.");
     }
     return notes;
 }

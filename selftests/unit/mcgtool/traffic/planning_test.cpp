@@ -89,7 +89,6 @@ TEST(Partition, IsTheNamedOneOrElseOneThatBothEndsHave) {
     EXPECT_EQ(agreed(0x7fff, 1), 0x7fff);
     EXPECT_EQ(agreed(0x7fff, kNamed | 2), 2);
     EXPECT_EQ(agreed(kNamed | 2, 0x7fff), 2);
-    EXPECT_EQ(agreed(1, 0), std::nullopt) << "an earlier release uses the table's first entry";
 }
 
 TEST(Quantities, ReadsSizesListsAndRanges) {
