@@ -21,9 +21,9 @@ held = []
 for number in range(int(count)):
     name = f"crowd{number}"
     subprocess.run(["ip", "-batch", "-"], check=True, text=True,
-                   input=f"netns add {name}\nlink add link {netdev} name eth0 up netns {name} type macvlan\n")
+                   input=f"netns add {name}\nlink add link {netdev} name inner up netns {name} type macvlan\n")
     assert libc.setns(os.open(f"/run/netns/{name}", os.O_RDONLY), CLONE_NEWNET) == 0
-    interface = socket.if_nametoindex("eth0").to_bytes(4, sys.byteorder)
+    interface = socket.if_nametoindex("inner").to_bytes(4, sys.byteorder)
     for listener in range(10):
         held.append(socket.socket(type=socket.SOCK_DGRAM))
         held[-1].bind(("", 5000 + listener))
