@@ -123,6 +123,7 @@ fewer_vfs_than_asked() {
 
 each_metric_is_one_that_show_prints() {
 	local name
+	need_guest
 	# shellcheck disable=SC2013 # each is one word
 	for name in $(grep -oP 'mlx4_mcg_\w+' "$MCG_BUILD/../user/monitoring/alerts.yml"); do
 		grep -qF "series: '$name{" "$scrapes" || fail "show --prometheus never printed $name"
