@@ -26,7 +26,7 @@ expect_run() {
 
 it_resumes_until_the_tree_changes() {
 	# shellcheck disable=SC2016 # for the suite's shell, whose grandparent is the runner
-	echo 'kill -INT $(ps -o ppid= $PPID); exit 1' >build/two.does
+	echo 'kill -INT $(cut -d" " -f4 /proc/$PPID/stat); exit 1' >build/two.does
 	expect_run 1 "one two"
 	expect_contains "$err" Stopped
 	: >build/two.does
