@@ -78,6 +78,19 @@ card_counter() {
 		fail "the card has no counter $1"
 }
 
+# set_sysctl NAME VALUE: until the case ends, since other tests follow in the same guest.
+set_sysctl() {
+	local file=/proc/sys/${1//.//}
+	defer eval "echo '$(<"$file")' >$file"
+	echo "$2" >"$file"
+}
+
+# Lets one socket join 2000 groups.
+raise_socket_limits() {
+	set_sysctl net.ipv4.igmp_max_memberships 2000
+	set_sysctl net.core.optmem_max 1048576
+}
+
 # The kernel log from the mark that began the case, or that mark_log last made.
 kernel_log() {
 	[ -n "$log_mark" ] || fail "cannot mark the kernel log"

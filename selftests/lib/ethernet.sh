@@ -12,7 +12,7 @@ start_ethernet() {
 	card_set hash="${1:-512}"
 	CARDS=2 load_ethernet "$(size_option 8)" "${@:2}"
 	connect 0 1
-	sysctl -q net.ipv4.igmp_max_memberships=2000 net.core.optmem_max=1048576
+	raise_socket_limits
 }
 
 # [ON=CARD] listen join|watch|count FIRST COUNT

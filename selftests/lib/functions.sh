@@ -48,11 +48,12 @@ start_vf_network() {
 	local card steering=()
 	[ "$1" = B0 ] || { card_set dmfs=1 && steering=("$dmfs_option"); }
 	CARDS=2 load_with_vfs eth 2,0,0 2,0,0 "${steering[@]}" "${@:2}"
-	for card in 0 1 2 3; do
-		[ "$card" = 0 ] || ip netns add "card$card"
-		on "$card" sysctl -qe net.ipv6.conf.{all,default}.disable_ipv6=1 net.ipv4.igmp_max_memberships=2000
+	set_sysctl net.ipv6.conf.all.disable_ipv6 1
+	raise_socket_limits
+	for card in 1 2 3; do
+		ip netns add "card$card"
+		on "$card" sysctl -qe net.ipv6.conf.all.disable_ipv6=1 net.ipv4.igmp_max_memberships=2000
 	done
-	sysctl -q net.core.optmem_max=1048576
 	connect 0 1 2 3
 	await_mlx4_en
 }
@@ -155,6 +156,7 @@ expect_full_mesh() {
 	local from to
 	for from; do
 		on "$from" sysctl -q net.ipv4.icmp_echo_ignore_broadcasts=0
+		[ "$from" != 0 ] || defer sysctl -q net.ipv4.icmp_echo_ignore_broadcasts=1
 	done
 	for from; do
 		for to; do

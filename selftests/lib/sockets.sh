@@ -102,9 +102,3 @@ add_veth_container() {
 enslave() {
 	ip link set dev "${netdev[0]}" master "$1"
 }
-
-# set_sysctl NAME VALUE: until the case ends.
-set_sysctl() {
-	defer sysctl -qw "$1=$(sysctl -n "$1")"
-	sysctl -qw "$1=$2"
-}

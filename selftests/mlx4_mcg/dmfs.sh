@@ -11,7 +11,7 @@ start_flows() {
 	card_set dmfs=1,max_flows=48
 	CARDS=2 load_ethernet $dmfs_option "$@"
 	connect 0 1
-	sysctl -q net.ipv4.igmp_max_memberships=2000 net.core.optmem_max=1048576
+	raise_socket_limits
 	wait_for answers "${address[0]}"
 }
 

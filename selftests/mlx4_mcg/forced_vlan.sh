@@ -30,7 +30,7 @@ spilled_groups_keep_to_the_vlan() {
 	done
 	ip link set dev "${netdev[0]}" vf 0 vlan 10
 	on 2 sysctl -q net.ipv4.igmp_max_memberships=2000
-	sysctl -q net.core.optmem_max=1048576
+	raise_socket_limits
 	spawn_on 2 "$ip_groups" join "${netdev[2]}" 0 $groups >/dev/null
 	PATIENCE=300 wait_for all_are_joined
 	start_server 2 "$ip_groups" watch "${netdev[2]}" 0 $groups
