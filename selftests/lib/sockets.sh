@@ -50,7 +50,11 @@ expect_trace() {
 	[ $# -gt 2 ] || arguments=("$group")
 	run mcgtool -j trace "${arguments[@]}" --duration "$trace_seconds"
 	expect_fields verdict="$1" cause="$2"
-	expect_status "$([ "$1" = received ] && echo 0 || echo 1)"
+	case $1 in
+	received) expect_status 0 ;;
+	unknown) expect_status 4 ;;
+	*) expect_status 1 ;;
+	esac
 }
 
 # expect_layers LAYER...: of the last trace, with a ! after the one that loses the packets.

@@ -32,7 +32,7 @@ a_healthy_path_is_only_watched() {
 	expect_contains "$(ip -d link show "$eth")" "promiscuity 0"
 	expect_trace received null
 	expect_layers port table function ip socket
-	expect_fields pid="$listener" port=5000 interface="$eth" certain=true
+	expect_fields pid="$listener" port=5000 interface="$eth"
 	kill -TERM "$spawned"
 	wait "$spawned"
 	expect_contains "$(<"$scratch/text")" "$group reaches feed.py[$listener]"
@@ -216,7 +216,8 @@ without_root_it_says_what_is_missing() {
 	start_listener "$eth" $group 5000
 	await_datagram
 	run mcgtool_as_nobody -j trace $group --duration "$trace_seconds"
-	expect_fields verdict=received certain=false
+	expect_fields verdict=unknown
+	expect_status 4
 	expect_contains "$out" "Run this as root."
 	run mcgtool_as_nobody trace $group --pid "$listener"
 	expect_status 4

@@ -101,17 +101,16 @@ the_subnet_grants_no_join() {
 	PATIENCE=300 expect_received_after true $other
 }
 
-a_verbs_member_goes_by_its_port() {
+another_groups_feed_proves_nothing_for_a_qp() {
 	hold 239.1.2.5 2
 	expect_trace no-traffic null 239.1.2.5
 	expect_layers port table qp
 	expect_fields pid="$holder"
 	start_listener "${netdev[0]}" $group 5000
 	await_datagram
-	expect_trace received null 239.1.2.5
-	expect_fields certain=false
+	expect_trace unknown null 239.1.2.5
 }
 
 run_cases a_group_is_deaf the_stock_driver_hides_only_its_table \
 	"given start_in_dmfs" a_rule_drops_the_group a_program_takes_the_group \
-	"given start_on_ipoib" a_verbs_member_goes_by_its_port the_subnet_grants_no_join
+	"given start_on_ipoib" another_groups_feed_proves_nothing_for_a_qp the_subnet_grants_no_join

@@ -69,9 +69,11 @@ Outcome trace_main(const TraceOptions& options, Console&) {
                                             [&] { stop.wait_for(options.duration); });
     stop.acknowledge();
     const Trace result = trace(facts, question);
-    return {
-        result.deciding().fate == Fate::received ? ExitStatus::holds : ExitStatus::does_not_hold,
-        describe(question.group, result)};
+    const Fate fate = result.deciding().fate;
+    return {fate == Fate::received  ? ExitStatus::holds
+            : fate == Fate::unknown ? ExitStatus::cannot_run
+                                    : ExitStatus::does_not_hold,
+            describe(question.group, result)};
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ std::uint64_t counter_in(std::string_view table, std::string_view section, std::
 }  // namespace
 
 IpCounters IpCounters::operator-(const IpCounters& earlier) const {
-    return {multicast - earlier.multicast, read - earlier.read, overruns - earlier.overruns};
+    return {multicast - earlier.multicast, overruns - earlier.overruns};
 }
 
 IpCounters read_ip_counters(int family) {
@@ -45,7 +45,6 @@ IpCounters read_ip_counters(int family) {
     };
     return {family == AF_INET ? counter_in(table("netstat"), "IpExt:", "InMcastPkts")
                               : of_v6("Ip6InMcastPkts"),
-            counter_in(snmp, "Udp:", "InDatagrams") + of_v6("Udp6InDatagrams"),
             counter_in(snmp, "Udp:", "RcvbufErrors") + of_v6("Udp6RcvbufErrors")};
 }
 

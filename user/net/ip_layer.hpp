@@ -12,7 +12,6 @@ namespace mcg::net {
 // Of all groups and sockets together.
 struct IpCounters {
     std::uint64_t multicast = 0;
-    std::uint64_t read = 0;      // datagrams that programs have taken
     std::uint64_t overruns = 0;  // for which a socket had no room
 
     IpCounters operator-(const IpCounters& earlier) const;

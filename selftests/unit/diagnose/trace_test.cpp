@@ -73,6 +73,18 @@ TEST_F(Tracing, APacketThatWasUnderWayIsNotLost) {
     EXPECT_EQ(ending(), "no-traffic");
 }
 
+TEST_F(Tracing, CountersOfAllGroupsShowSilenceButNoArrival) {
+    listen(port, 5000);
+    facts.network = network;
+    const auto unwatched = [this] { return trace(facts, {.group = group}).deciding().fate; };
+    EXPECT_EQ(unwatched(), Fate::no_traffic);
+    facts.namespaces[port.id.netns].rise.multicast = 30;
+    EXPECT_EQ(unwatched(), Fate::unknown);
+    facts.namespaces.clear();
+    facts.rise[port.id].packets = 30;
+    EXPECT_EQ(unwatched(), Fate::unknown);
+}
+
 TEST_F(Tracing, AnotherSocketsFeedIsNoLossUnlessThisOneIsAskedAbout) {
     listen(port, 5000);
     listen(port, 5001, 8);

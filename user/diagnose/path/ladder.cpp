@@ -67,16 +67,24 @@ struct Ending {
     std::optional<Loss> loss;
     bool arrives = false;
     std::size_t reached = 0;
+    bool may_arrive = false;
+
+    Fate fate() const {
+        return loss         ? Fate::lost
+               : arrives    ? Fate::received
+               : may_arrive ? Fate::unknown
+                            : Fate::no_traffic;
+    }
 };
 
-// Without a tap, only the namespace's counters tell that anything arrives and is read.
+// Without a tap there are only counters of all groups, which can show no more than silence.
 Ending judge_unwatched(const Way& way) {
     const auto found = way.facts.namespaces.find(way.path.last().id.netns);
     const net::IpCounters rise =
         found != way.facts.namespaces.end() ? found->second.rise : net::IpCounters{};
-    auto loss = first_obstacle(way);
-    loss = loss ? loss : overrun_of(way);
-    return {loss, rise.multicast != 0 && rise.read != 0};
+    const auto loss = first_obstacle(way);
+    return {.loss = loss ? loss : overrun_of(way),
+            .may_arrive = rise.multicast != 0 || rise_at(way, way.path.first()).packets != 0};
 }
 
 Ending judge_watched(const Way& way, bool is_taken_by_another) {
@@ -248,10 +256,7 @@ Ladder climb(const Way& way, bool is_taken_by_another) {
     const net::Namespace& netns = way.facts.network.namespace_of(way.path.last());
     ListenerTrace trace{.interface = way.path.last().name,
                         .netns = netns.is_own ? std::nullopt : std::optional(netns.text()),
-                        .fate = ending.loss      ? Fate::lost
-                                : ending.arrives ? Fate::received
-                                                 : Fate::no_traffic,
-                        .is_certain = is_watched || ending.loss,
+                        .fate = ending.fate(),
                         .steps = steps_of(way, ending.loss),
                         .notes = notes_on(way, ending)};
     if (way.socket != nullptr && !way.socket->holders.empty()) {

@@ -117,7 +117,8 @@ private:
         const bool has_packets = total(way.flows_after(Way::kFirstHop)) != 0;
         return std::tuple(fate == Fate::received, ladder.reached, has_packets,
                           first.device.has_value(), is_active && first.has_carrier(),
-                          way.steering() != nullptr, is_active, fate == Fate::no_traffic);
+                          way.steering() != nullptr, is_active, fate == Fate::unknown,
+                          fate == Fate::no_traffic);
     }
 
     std::optional<Ladder> best_ladder(const Listener& listener) const {
@@ -213,7 +214,7 @@ std::vector<std::string> what_is_unseen(const PathFacts& facts) {
 }  // namespace
 
 std::string_view to_string(Fate fate) {
-    constexpr std::string_view kNames[] = {"lost", "received", "no-traffic"};
+    constexpr std::string_view kNames[] = {"lost", "received", "unknown", "no-traffic"};
     return kNames[static_cast<int>(fate)];
 }
 
@@ -224,9 +225,7 @@ Trace trace(const PathFacts& facts, const PathQuestion& question) {
         result.has_listeners = false;
         result.listeners.push_back(trace_absence(facts, question));
     }
-    std::ranges::stable_sort(result.listeners, {}, [](const ListenerTrace& each) {
-        return std::pair(each.fate, !each.is_certain);
-    });
+    std::ranges::stable_sort(result.listeners, {}, &ListenerTrace::fate);
     return result;
 }
 

@@ -19,8 +19,9 @@ struct PathQuestion {
     std::optional<std::uint32_t> pid;
 };
 
-// In the order in which they decide the verdict.
-enum class Fate { lost, received, no_traffic };
+// In the order in which they decide the verdict. It is unknown if nothing is in the way and only
+// counters have risen that other traffic moves too.
+enum class Fate { lost, received, unknown, no_traffic };
 std::string_view to_string(Fate fate);
 
 // One layer on the way.
@@ -38,7 +39,6 @@ struct ListenerTrace {
     std::optional<std::string> interface;
     std::optional<std::string> netns;  // unless it is this process's
     Fate fate = Fate::no_traffic;
-    bool is_certain = true;  // not if it rests on counters that other traffic moves too
     std::vector<Step> steps;
     std::optional<Finding> cause;
     std::vector<std::string> notes;

@@ -30,8 +30,7 @@ ListenerTrace trace_member(const PathFacts& facts, const LiveCard& live, const C
         arrivals != table.arrivals.end() ? std::optional(arrivals->second) : std::nullopt;
     ListenerTrace trace{
         .process = net::Process{owner.pid.value_or(0), owner.process.value_or("")},
-        .fate = packets > 0U ? Fate::received : Fate::no_traffic,
-        .is_certain = packets == 0U,
+        .fate = packets == 0U ? Fate::no_traffic : Fate::unknown,
         .steps = {{"port", fmt::format("{}/{}", live.card.device.name(), port.number), packets,
                    port.has_link() ? "has a link, counts all groups" : "has no link",
                    !port.has_link()},
@@ -39,11 +38,10 @@ ListenerTrace trace_member(const PathFacts& facts, const LiveCard& live, const C
                    group.key.ethernet ? GroupNamer().name(group.key).text : group.key.gid.text(),
                    std::nullopt, "has an entry"},
                   {"qp", owner.text(), std::nullopt, count_text(qps, "QP")}},
-        .notes = {"A QP counts nothing, so this goes by the port, which counts every group. The "
-                  "program misses packets if it posts too few receive buffers."}};
+        .notes = {"A QP counts nothing, and the port counts all groups together. The program "
+                  "misses packets if it posts too few receive buffers."}};
     if (!port.has_link()) {
         trace.fate = Fate::lost;
-        trace.is_certain = true;
         trace.notes.clear();
         trace.cause = finding_of(
             facts, Trouble::no_link,

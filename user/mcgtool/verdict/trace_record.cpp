@@ -10,7 +10,7 @@ namespace mcg {
 namespace {
 
 Tone tone_of(Fate fate) {
-    constexpr Tone kTones[] = {Tone::bad, Tone::good, Tone::warning};
+    constexpr Tone kTones[] = {Tone::bad, Tone::good, Tone::warning, Tone::warning};
     return kTones[static_cast<int>(fate)];
 }
 
@@ -64,8 +64,10 @@ std::string headline(const net::Ip& group, const ListenerTrace& listener) {
     const std::string whom = listener.process ? listener.process->text() : "its listener";
     switch (listener.fate) {
     case Fate::received:
-        return fmt::format("{} {} {}", group.text(),
-                           listener.is_certain ? "reaches" : "seems to reach", whom);
+        return fmt::format("{} reaches {}", group.text(), whom);
+    case Fate::unknown:
+        return fmt::format("{} has a clear way to {}, but its packets could not be counted",
+                           group.text(), whom);
     case Fate::lost:
         return fmt::format("{} is lost{}", group.text(),
                            listener.process ? " on its way to " + whom : "");
@@ -86,7 +88,6 @@ Record describe(const net::Ip& group, const Trace& trace) {
         .add_json("group", group.text())
         .add_json("verdict", to_string(deciding.fate))
         .add_json("cause", cause_of(deciding))
-        .add_json("certain", deciding.is_certain)
         .add("steps", "", ladder_of(deciding))
         .add_json("listeners", Value::table(rows));
     if (deciding.cause) {
