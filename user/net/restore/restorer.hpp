@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <cerrno>
 #include <functional>
 #include <map>
 #include <set>
@@ -42,6 +43,7 @@ private:
     };
     using Step = std::pair<const void*, std::string>;  // the saved thing, and what it is called
 
+    static int unless_it_exists(int error) { return error == EEXIST ? 0 : error; }
     void attempt(const void* thing, const std::string& what, const std::function<int()>& work);
     std::string text_of(const SavedLink& saved) const;
     const Link* hardware_of(const SavedLink& saved) const;
