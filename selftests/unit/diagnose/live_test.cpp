@@ -154,6 +154,12 @@ TEST_F(ALiveCard, SpillsAreAWarningAndHideNoLossAndAllAdviceAgrees) {
     }
 }
 
+TEST_F(ALiveCard, HasADeafGroupWhoseCauseIsNotTold) {
+    live.deaf = {GroupEntry{}};
+    EXPECT_EQ(verdict(), "error deaf-group");
+    EXPECT_HAS(first().cause, "does not say why");
+}
+
 TEST_F(ALiveCard, HasFunctionsAndAddresses) {
     card.ethernet_ports = {{1, 127, 128, 125, 126}};
     card.functions.assign(56, {.ports = 1});

@@ -41,6 +41,12 @@ TROUBLE(deaf_for_room, "deaf-group", error, lasting,
     "as room is freed.",
     "{REMEDY} 'mcgtool groups' lists the deaf groups.")
 
+TROUBLE(deaf_unexplained, "deaf-group", error, lasting,
+    "",
+    "An interface has joined a group and does not receive it. The module does not say why, since "
+    "it is of another release than mcgtool.",
+    "Reboot into the installed module, and ask again. 'mcgtool groups' lists the deaf groups.")
+
 TROUBLE(card_failed_attach, "not-capacity", error, passing,
     "Attach of QP N failed, not a capacity limit",
     "The card failed a table command, or returned a corrupt entry. Resizing will not help.",

@@ -187,11 +187,12 @@ void judge_fill(const Case& c, const Card& card, const std::string& part, double
     c.report(Trouble::nearly_full, std::move(about));
 }
 
+// No causes stand for the joins whose cause the module does not tell.
 Particulars deaf_joins(const LiveCard& live, const std::vector<Cause>& causes, Blanks blanks) {
     Particulars about{
         .card = live.card.device.pci_address, .blanks = std::move(blanks), .count = 0};
     for (const GroupEntry& group : live.deaf) {
-        if (!includes(causes, group.cause)) {
+        if (group.cause ? !includes(causes, *group.cause) : !causes.empty()) {
             continue;
         }
         about.count += group.member_count.value_or(1);
@@ -289,6 +290,7 @@ void judge_other_causes(const Case& c, const CardFacts& facts, const LiveCard& l
     report(Trouble::card_failed_attach, {Cause::firmware, Cause::corrupt},
            facts.complained(Trouble::card_failed_attach));
     report(Trouble::foreign_address, {Cause::foreign_address}, {});
+    report_deaf(c, Trouble::deaf_unexplained, deaf_joins(live, {}, {}));
     for (const auto& [cause, option, things] :
          {std::tuple(Cause::vf_groups, kVfGroupsParameter, "groups"),
           {Cause::vf_qps, kVfQpsParameter, "QPs in one group"}}) {

@@ -106,9 +106,6 @@ void read_groups_of(LiveCard& live, Facts& facts) {
     try {
         for (GroupEntry& group : read_groups(card).groups) {
             if (group.state == GroupState::deaf) {
-                // The module of release 0.2.0 gives no cause.
-                group.cause = group.cause.value_or(
-                    card.fullest_group_fill() >= 100 ? Cause::group_full : Cause::table_full);
                 live.deaf.push_back(std::move(group));
             } else if (is_shared_address(group) && live.shared_addresses.size() < kMostShared) {
                 live.shared_addresses.push_back(std::move(group));
