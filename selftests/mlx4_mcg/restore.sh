@@ -11,10 +11,13 @@
 . "$lib_dir/hypervisor.sh"
 
 a_hypervisor_keeps_its_network() {
-	local apply
+	local apply on_bridge
 	load_hypervisor
 	bond_and_bridge_by_hand
 	add_guests
+	start_listener vmbr0 $group 5000
+	on_bridge=$listener
+	NETNS=card2 start_listener tenant $group 5000
 	remember_hypervisor
 	configure_another_size
 
@@ -25,6 +28,8 @@ a_hypervisor_keeps_its_network() {
 	kill -HUP $apply || true
 	wait $apply || fail "apply exited $?:"$'\n'"$(<"$scratch/said")"
 	expect_contains "$(<"$scratch/said")" "tenant in card2 with 10.0.10.3/24"
+	expect_contains "$(<"$scratch/said")" "feed.py[$listener]"
+	expect_lacks "$(<"$scratch/said")" "feed.py[$on_bridge]"
 	expect_new_size
 	expect_hypervisor_as_before
 	expect_eq "the order of the VF's address and its start" \

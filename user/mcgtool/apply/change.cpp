@@ -12,6 +12,7 @@
 #include "mcg/sources.hpp"
 #include "mcg/table_use.hpp"
 #include "mlx4_mcg_netlink.h"
+#include "net/listeners.hpp"
 
 namespace mcg {
 namespace {
@@ -59,6 +60,25 @@ std::optional<std::string> why_stock_differs(const Card& card, const DriverConfi
     return std::nullopt;
 }
 
+// A socket's memberships end with the interface, and so outlive a reload on a bridge that stays.
+void add_listeners(CardUsers& users, const net::Network& network, const net::Snapshot& outline) {
+    const net::Listeners listeners = net::read_listeners(network);
+    for (const auto& [group, membership] : listeners.memberships) {
+        const auto saved = std::ranges::find(outline.links, membership.link, &net::SavedLink::id);
+        if (saved == outline.links.end() || !saved->is_lost) {
+            continue;
+        }
+        for (const std::size_t socket : membership.sockets) {
+            for (const net::Process& holder : listeners.sockets[socket].holders) {
+                if (std::ranges::count(users.programs, std::optional(holder.pid), &QpOwner::pid) ==
+                    0) {
+                    users.programs.push_back({holder.pid, holder.name});
+                }
+            }
+        }
+    }
+}
+
 // With the VFs' interfaces, and those in other namespaces.
 CardUsers users_of(const Card& card, const net::Network& network) {
     CardUsers users = find_card_users(card.device);
@@ -81,6 +101,7 @@ CardUsers users_of(const Card& card, const net::Network& network) {
             users.interfaces.push_back(std::move(interface));
         }
     }
+    add_listeners(users, network, outline);
     return users;
 }
 
