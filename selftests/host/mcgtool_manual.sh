@@ -36,13 +36,14 @@ bash_completes() {
 
 every_option_is_in_a_man_page() {
 	local command option page
-	for command in $(mcgtool -j -h | grep -oP '"commands":\{\K[^}]*' | grep -oP '"\K[a-z]+(?=":)'); do
+	for command in $(mcgtool --complete | grep -v ^-); do
 		page=$(<"Documentation/man/mcgtool-$command.rst")
 		expect_contains "$(<Documentation/man/mcgtool.rst)" "mcgtool-$command"
 		for option in $(options_of "$command"); do
 			[[ $page =~ "$option"[^a-z-] ]] || fail "mcgtool-$command.rst lacks $option"
 		done
 	done
+	expect_eq "the last command" "$command" bench
 	expect_contains "$(options_of bench)" --listen
 }
 

@@ -89,7 +89,7 @@ options_of() {
 	for word in $(mcgtool --complete "$@"); do
 		if [[ $word == --* ]]; then
 			[[ $word =~ ^--(json|pretty|version|help)$ ]] || echo "$word"
-		elif [[ $(mcgtool -j "$@" -h) == *'"commands":{'*"\"$word\":"* ]]; then
+		elif [[ $(mcgtool "$@" -h) == *Commands:*$'\n'"  $word "* ]]; then
 			options_of "$@" "$word"
 		fi
 	done

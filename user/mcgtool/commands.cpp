@@ -13,13 +13,23 @@ cli::Command mcgtool_command() {
                         {"doctor", "Explain why multicast joins fail on this host."},
                         {"plan --qps 300", "Find the setting that holds 300 QPs in a group."},
                         {"help plan", "Show a command's options."}};
-    command.subcommands = {
+    command.add_subcommands({
         // In the order of the help page.
-        trace_command(),  show_command(),    groups_command(),  monitor_command(),
-        plan_command(),   config_command(),  apply_command(),   doctor_command(),
-        report_command(), bridge::command(), attach::command(), stress::command(),
-        scale::command(), bench::command(),
-    };
+        trace_command(),
+        show_command(),
+        groups_command(),
+        monitor_command(),
+        plan_command(),
+        config_command(),
+        apply_command(),
+        doctor_command(),
+        report_command(),
+        bridge::command(),
+        attach::command(),
+        stress::command(),
+        scale::command(),
+        bench::command(),
+    });
     return command;
 }
 

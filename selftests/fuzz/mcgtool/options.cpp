@@ -43,8 +43,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const auto pieces = mcg::split(text, std::string_view(" \0", 2));
     const std::vector<std::string> words(pieces.begin(), pieces.end());
 
-    const auto invocation = mcg::cli::find_command(root, words);
-    may_refuse([&] { invocation.command->parse(invocation.rest); });
+    may_refuse([&] { root.parse(mcg::cli::Invocation(words).rest); });
     mcg::cli::completions(root, words, mcg::Sysfs("/nonexistent"));
     may_refuse([&] { mcg::parse_settings(words); });
     may_refuse([&] { mcg::GroupFilter(text).matches({}); });

@@ -11,7 +11,7 @@ namespace {
 void for_each_command(const cli::Command& command, const std::string& path,
                       const std::function<void(const cli::Command&, const std::string&)>& visit) {
     visit(command, path);
-    for (const cli::Command& subcommand : command.subcommands) {
+    for (const cli::Command& subcommand : command.subcommands()) {
         for_each_command(subcommand, path + " " + subcommand.name(), visit);
     }
 }
@@ -36,7 +36,12 @@ TEST(CommandLine, NamesEachMistake) {
         {"plan", "say what you need"},
         {"show a b", "unexpected argument 'b'"},
         {"show --prometheus -j", "are formats"},
-        {"config set", "NAME=VALUE is required"},
+        {"config set", "SETTING is required"},
+        {"trace --prot 5", "Did you mean '--port'? See 'mcgtool trace -h'."},
+        {"--qps 3 plan", "'--qps' must come after 'plan'."},
+        {"bench", "TEST is required"},
+        {"bench serve", "--listen is required. See 'mcgtool bench serve -h'."},
+        {"bench send serve", "'serve' must come before the options."},
         {"groups --group 10.0.0.1", "'10.0.0.1' is not an MGID"},
         {"doctor /nonexistent/\033[2J", "/nonexistent/\\x1b[2J failed: No such file"},
     };
@@ -51,8 +56,16 @@ TEST(CommandLine, TakesCommonOptionsAnywhere) {
     EXPECT_HAS(run_tool("-V").out, MLX4_MCG_VERSION);
     EXPECT_HAS(run_tool("-j plan --qps x").out, R"("exit_status":2})");
     EXPECT_HAS(run_tool("plan --qps x -jp").out, "\n    \"exit_status\": 2\n");
-    EXPECT_HAS(run_tool("doctor [a,b]").err, "open [a,b] failed");
-    EXPECT_HAS(run_tool("doctor -- -j").err, "open -j failed");
+    EXPECT_HAS(run_tool("plan --qps x help").err, "not 'x'");
+    EXPECT_HAS(run_tool("plan --qps x -h").out, "Usage: mcgtool plan");
+    EXPECT_HAS(run_tool("config help set").out, "Usage: mcgtool config set");
+}
+
+TEST(CommandLine, AFileMayHaveAnyName) {
+    for (const std::string name : {"[a,b]", "++", "show", "-- -j", "-- --", "/dev/null -- -h"}) {
+        EXPECT_HAS(run_tool("doctor " + name).err,
+                   "open " + name.substr(name.rfind(' ') + 1) + " failed");
+    }
 }
 
 TEST(CommandLine, HelpFitsATerminalAndItsExamplesParse) {
@@ -66,10 +79,9 @@ TEST(CommandLine, HelpFitsATerminalAndItsExamplesParse) {
             }
             for (const auto& example : command.examples) {
                 cli::Command root = mcgtool_command();
-                const cli::Invocation invocation = find_command(root, words_of(example.arguments));
+                const cli::Invocation invocation(words_of(example.arguments));
                 if (!invocation.help) {
-                    EXPECT_EQ(error_of([&] { invocation.command->parse(invocation.rest); }),
-                              "no error");
+                    EXPECT_EQ(error_of([&] { root.parse(invocation.rest); }), "no error");
                 }
             }
         });
@@ -110,7 +122,7 @@ TEST(CommandLine, TheOrderAndSpellingOfOptionsDoNotMatter) {
         command.integer("--groups", "M", options.groups, 1, 255, "");
         command.flag("--shrink", options.shrink, "");
         command.run = [](Console&) { return Outcome(); };
-        const cli::Invocation invocation = find_command(command, words_of(join(parts, " ")));
+        const cli::Invocation invocation(words_of(join(parts, " ")));
         command.parse(invocation.rest);
         EXPECT_TRUE(invocation.format.json && options.shrink);
         EXPECT_EQ(options.qps, qps);

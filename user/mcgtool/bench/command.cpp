@@ -16,6 +16,7 @@ constexpr uint32_t kIterationsMilliseconds = 600'000;
 struct BenchOptions : peer::PeerOptions {
     // With 0 milliseconds until --duration is given.
     peer::TestRequest request;
+    bool has_test = false;
     std::optional<std::string> sizes;
     std::optional<std::string> members;
     std::optional<uint32_t> depth;
@@ -247,6 +248,10 @@ Record bench_report(const std::string& port, const std::optional<verbs::IpAddres
 }
 
 Outcome bench_main(const BenchOptions& options, Console&) {
+    // CLI11 would take "serve" for the test if that were a required argument.
+    if (!options.has_test) {
+        throw Error::bad_input("TEST is required. See 'mcgtool bench -h'.");
+    }
     const std::vector<peer::TestRequest> requests = requests_by_size(options);
     std::vector<uint32_t> members =
         traffic::parse_size_list("--members", options.members.value_or("1"), peer::kMostEndpoints);
@@ -288,8 +293,9 @@ cli::Command command() {
         "With --peer it loads the fabric with all that the port can send.");
     BenchOptions& options = command.runs(bench_main);
     peer::TestRequest& request = options.request;
-    const auto store_test = [&request](size_t index) {
-        request.test = static_cast<peer::TestKind>(index);
+    const auto store_test = [&options](size_t index) {
+        options.request.test = static_cast<peer::TestKind>(index);
+        options.has_test = true;
     };
     const auto store_duration = [&request](const std::string& word) {
         request.milliseconds =
@@ -298,10 +304,8 @@ cli::Command command() {
     const auto store_transport = [&request](size_t index) {
         request.rds_transport = index == 0 ? peer::RdsTransport::rdma : peer::RdsTransport::tcp;
     };
-    command
-        .choice("TEST", {peer::kTestNames.begin(), peer::kTestNames.end() - 2}, store_test,
-                "What to measure.")
-        .required();
+    const std::vector<std::string> tests(peer::kTestNames.begin(), peer::kTestNames.end() - 2);
+    command.choice("TEST", tests, store_test, "What to measure: " + join(tests, ", ") + ".");
     command.device(options.host.port.device);
     command.text("--size", "BYTES", options.sizes,
                  "Sizes, with K or M, lists and ranges: 64,1K..1M.");
@@ -324,7 +328,7 @@ cli::Command command() {
     command.examples = {{"bench mcast", "Fan-out from one member up to a full group."},
                         {"bench write --size 64..1M --peer node2", "RDMA write bandwidth by size."},
                         {"bench send --latency --peer node2", "One-way latency percentiles."}};
-    command.subcommands.push_back(serve_command());
+    command.add_subcommands({serve_command()});
     return command;
 }
 

@@ -34,7 +34,47 @@ bool take_common_option(const std::string& word, Invocation& invocation) {
     return taken;
 }
 
-Outcome carry_out(const Invocation& invocation, Console& console) {
+// CLI11 would split a file named "[a,b]", and takes "++" and "--" as the end of a sub-command. So
+// such words get a first character that no argument can have.
+constexpr char kShield = '\0';
+
+std::vector<std::string> shielded(const std::vector<std::string>& words) {
+    std::vector<std::string> safe;
+    bool literal = false;
+    for (const std::string& word : words) {
+        if (word == "--" && !literal) {
+            literal = true;
+        } else {
+            safe.push_back(literal || word.starts_with('[') || word == "++" ? kShield + word
+                                                                            : word);
+        }
+    }
+    return safe;
+}
+
+std::string unshielded(const std::string& word) {
+    return word.starts_with(kShield) ? word.substr(1) : word;
+}
+
+// As it is typed, such as "mcgtool config set".
+std::string path_of(const CLI::App* parser) {
+    std::string path = parser->get_name();
+    while ((parser = parser->get_parent()) != nullptr) {
+        path.insert(0, parser->get_name() + " ");
+    }
+    return path;
+}
+
+Outcome carry_out(Command& root, const Invocation& invocation, Console& console) {
+    try {
+        root.parse(invocation.rest);
+    } catch (const Error&) {
+        // "mcgtool help plna" is a mistyped command, not a request for the general help.
+        const bool is_mistyped = !root.chosen().run && !invocation.rest.empty();
+        if (!invocation.version && (!invocation.help || is_mistyped)) {
+            throw;
+        }
+    }
     if (invocation.version) {
         return {
             ExitStatus::holds,
@@ -43,14 +83,14 @@ Outcome carry_out(const Invocation& invocation, Console& console) {
                 Value(MLX4_MCG_VERSION).shown_as("mcgtool utility, mlx4-mcg-" MLX4_MCG_VERSION))};
     }
     if (invocation.help) {
-        return {ExitStatus::holds, invocation.command->help_page(invocation.path)};
+        const std::string help = root.chosen().help();
+        if (invocation.format.json) {
+            return {ExitStatus::holds, Record().add_json("help", help)};
+        }
+        console.write(help);
+        return {};
     }
-    try {
-        invocation.command->parse(invocation.rest);
-    } catch (const Error& error) {
-        throw Error(error.kind(), fmt::format("{} See '{} -h'.", error.what(), invocation.path));
-    }
-    return invocation.command->run(console);
+    return root.chosen().run(console);
 }
 
 }  // namespace
@@ -67,18 +107,29 @@ std::uint64_t parse_integer(const std::string& name, const std::string& text, st
     return *number;
 }
 
-Command::Command(std::string name, std::string summary, std::string description)
-    : name_(std::move(name)),
-      summary_(std::move(summary)),
-      description_(std::move(description)),
-      parser_(std::make_shared<CLI::App>()) {
+Option& Option::required() {
+    parsed.get().required();
+    return *this;
+}
+
+Option& Option::shows_default(const std::string& value) {
+    parsed.get().description(parsed.get().get_description() + " The default is " + value + ".");
+    return *this;
+}
+
+Command::Command(const std::string& name, const std::string& summary, std::string description)
+    : description_(std::move(description)), parser_(std::make_shared<CLI::App>(summary, name)) {
     parser_->set_help_flag();
-    parser_->allow_extras();
+    parser_->allow_extras()->group("Commands");
+}
+
+const std::string& Command::name() const {
+    return parser_->get_name();
 }
 
 Option& Command::flag(const std::string& name, bool& member, const std::string& help) {
-    parser_->add_flag(name, member)->disable_flag_override();
-    return options_.emplace_back(Option{name, "", help});
+    return options_.emplace_back(
+        Option{*parser_->add_flag(name, member, help)->disable_flag_override()});
 }
 
 Option& Command::value(const std::string& name, const std::string& placeholder, Store store,
@@ -96,15 +147,12 @@ Option& Command::values(const std::string& name, const std::string& placeholder,
                         std::function<void(const std::vector<std::string>&)> store,
                         const std::string& help) {
     const auto convert = [store = std::move(store)](const CLI::results_t& words) {
-        store(words);
+        store(transformed(words, unshielded));
         return true;
     };
-    parser_->add_option(name, convert)->type_name("value")->take_all();
-    const std::size_t long_name = name.find(' ') + 1;
-    return options_.emplace_back(Option{.name = name.substr(long_name),
-                                        .placeholder = looks_like_option(name) ? placeholder : "",
-                                        .help = help,
-                                        .letter = name.substr(0, long_name)});
+    CLI::Option& option = *parser_->add_option(name, convert, help)->take_all();
+    return options_.emplace_back(
+        Option{*option.type_name(looks_like_option(name) ? placeholder : "")});
 }
 
 Option& Command::choice(const std::string& name, const std::vector<std::string>& words,
@@ -119,11 +167,12 @@ Option& Command::choice(const std::string& name, const std::vector<std::string>&
     return value(name, join(words, "|"), find, help).offers(words);
 }
 
-// These words are what CLI11 leaves over. As a positional's, it would split a file named "[a,b]".
 Option& Command::list(const std::string& name, std::vector<std::string>& member,
                       const std::string& help) {
-    list_ = &member;
-    return options_.emplace_back(Option{.name = name, .help = help, .is_list = true});
+    Option& option = values(
+        name, "", [&member](const auto& words) { member = words; }, help);
+    option.parsed.get().expected(1, -1)->allow_extra_args();
+    return option;
 }
 
 Option& Command::device(std::optional<std::string>& member) {
@@ -131,120 +180,140 @@ Option& Command::device(std::optional<std::string>& member) {
         .offers({kAnyDevice});
 }
 
-Command* Command::subcommand(std::string_view word) {
-    const auto found = std::ranges::find(subcommands, word, &Command::name_);
-    return found == subcommands.end() ? nullptr : &*found;
+void Command::add_subcommands(std::vector<Command> commands) {
+    subcommands_ = std::move(commands);
+    parser_->require_subcommand(0, 1);
+    for (const Command& each : subcommands_) {
+        // The options of this command are not for the sub-command, which would ignore them.
+        const auto check_order = [&own = *parser_, name = each.name()](std::size_t) {
+            if (!own.parse_order().empty()) {
+                throw CLI::ValidationError("'" + name + "' must come before the options");
+            }
+        };
+        parser_->add_subcommand(each.parser_)->preparse_callback(check_order);
+    }
 }
 
-Error Command::stray_word(const std::string& word) {
-    if (subcommand(word) != nullptr) {
-        return {ErrorKind::bad_input, fmt::format("'{}' must come before the options.", word)};
+Command& Command::chosen() {
+    Command* command = this;
+    while (!command->parser_->get_subcommands().empty()) {
+        command = &*std::ranges::find(command->subcommands_,
+                                      command->parser_->get_subcommands().front()->get_name(),
+                                      &Command::name);
     }
-    std::vector<std::string> known = subcommand_names();
-    for (const Option& option : options_) {
-        if (looks_like_option(option.name)) {
-            known.push_back(option.name);
+    return *command;
+}
+
+std::optional<std::string> Command::stray_word() {
+    const std::vector<std::string> strays = parser_->remaining(true);
+    if (strays.empty()) {
+        return std::nullopt;
+    }
+    const Command& command = chosen();
+    std::vector<std::string> known = command.subcommand_names();
+    for (const Option& option : command.options_) {
+        if (option.parsed.get().nonpositional()) {
+            known.push_back(option.parsed.get().get_name());
         }
     }
-    const char* what = looks_like_option(word) ? "unknown option"
-                       : !subcommands.empty()  ? "unknown command"
-                                               : "unexpected argument";
+    const std::string word = unshielded(strays.front());
+    if (includes(known, word) && word == strays.front()) {
+        return fmt::format("'{}' must come after '{}'.", word, command.name());
+    }
+    const char* what = looks_like_option(strays.front()) ? "unknown option"
+                       : !command.subcommands_.empty()   ? "unknown command"
+                                                         : "unexpected argument";
     const auto meant = nearest_word(word.substr(0, word.find('=')), known);
-    return {ErrorKind::bad_input,
-            fmt::format("{} '{}'.{}", what, word, meant ? " Did you mean '" + *meant + "'?" : "")};
+    return fmt::format("{} '{}'.{}", what, word, meant ? " Did you mean '" + *meant + "'?" : "");
 }
 
 void Command::parse(const std::vector<std::string>& words) {
+    std::optional<std::string> mistake;
     try {
-        parser_->parse(std::vector<std::string>(words.rbegin(), words.rend()));
+        std::vector<std::string> stack = shielded(words);
+        std::ranges::reverse(stack);
+        parser_->parse(stack);
     } catch (const CLI::Error& error) {
-        throw Error::bad_input("{}.", error.what());
-    }
-    bool literal = false;
-    for (const std::string& word : parser_->remaining()) {
-        if (word == "--" && !literal) {
-            literal = true;
-        } else if (list_ == nullptr || (looks_like_option(word) && !literal)) {
-            throw stray_word(word);
-        } else {
-            list_->push_back(word);
+        mistake = error.what() + std::string(".");
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::bad_input) {
+            throw;
         }
+        mistake = error.what();
     }
-    for (const Option& option : options_) {
-        if (option.is_required &&
-            (option.is_list ? list_->size() : parser_->count(option.name)) == 0) {
-            throw Error(ErrorKind::bad_input, option.name + " is required.");
-        }
+    // A mistyped option goes first, since it makes others seem missing or wrong.
+    if (auto stray = stray_word()) {
+        mistake = std::move(stray);
+    } else if (!mistake && !chosen().run) {
+        mistake = "name a command: " + join(chosen().subcommand_names(), ", ") + ".";
     }
-    if (!run) {
-        throw Error(ErrorKind::bad_input,
-                    "name a command: " + join(subcommand_names(), ", ") + ".");
+    if (mistake) {
+        throw Error::bad_input("{} See '{} -h'.", *mistake, path_of(chosen().parser_.get()));
     }
 }
 
-Record Command::help_page(const std::string& path) const {
-    std::string usage = path;
-    Record options;
-    const auto list = [](Record& record, const std::string& name, const std::string& help) {
-        record.add(name, name, help);
+std::string Command::help() {
+    const std::size_t columns = options_.empty() ? 16 : 24;
+    parser_->add_flag("-j,--json")->description("Print JSON.");
+    parser_->add_flag("-p,--pretty")->description("Indent the JSON.");
+    parser_->add_flag("-V,--version")->description("Print the version.");
+    parser_->add_flag("-h,--help")->description("Print this help.");
+    // CLI11 wraps no text before its version 2.5.
+    const auto wrap = [columns](auto* each) {
+        const std::string lines =
+            to_text(Record().note(each->get_description()), {TextStyle().width - columns});
+        each->description(lines.substr(0, lines.size() - 1));
     };
-    for (const Option& option : options_) {
-        const std::string synopsis = option.name + (option.placeholder.empty() ? "" : " ") +
-                                     option.placeholder + (option.is_list ? "..." : "");
-        list(options, option.letter + synopsis, option.help);
-        if (option.is_required || !looks_like_option(option.name)) {
-            usage += option.is_required ? " " + synopsis : " [" + synopsis + "]";
-        }
-    }
-    list(options, "-j, --json", "Print JSON.");
-    list(options, "-p, --pretty", "Indent the JSON.");
-    list(options, "-V, --version", "Print the version.");
-    list(options, "-h, --help", "Print this help.");
+    std::ranges::for_each(parser_->get_options(), wrap);
+    std::ranges::for_each(parser_->get_subcommands({}), wrap);
+    parser_->description("");
+    parser_->get_formatter()->column_width(columns);
+    parser_->get_formatter()->label("SUBCOMMAND", "COMMAND");
 
-    Record page;
-    page.add("usage",
-             "Usage:", subcommands.empty() ? usage + " [OPTIONS]" : path + " COMMAND [ARGUMENTS]")
-        .add_json("summary", summary_);
+    Record about;
     for (const std::string_view paragraph : split(description_, "\n")) {
-        page.note(std::string(paragraph));
+        about.note(std::string(paragraph));
     }
-    if (!subcommands.empty()) {
-        Record commands;
-        for (const Command& each : subcommands) {
-            list(commands, each.name_, each.summary_);
-        }
-        page.add("commands", "Commands:", std::move(commands));
-    }
-    std::vector<Record> shown;
-    for (const auto& [arguments, purpose] : examples) {
-        const std::string line = "mcgtool " + arguments;
-        shown.push_back(Record(line).add_json("command", line).add("purpose", "", purpose));
-    }
-    return page.add("options", "Options:", std::move(options))
-        .add("examples", "Examples:", Value::sections(shown));
+    const auto shown = transformed(examples, [](const Example& example) {
+        return Record("mcgtool " + example.arguments).add_text("", example.purpose);
+    });
+    const CLI::App* parent = parser_->get_parent();
+    return to_text(about) + "\n" + parser_->help(parent != nullptr ? path_of(parent) : "") +
+           to_text(Record().add_text("Examples:", Value::sections(shown)));
 }
 
 std::vector<std::string> Command::completions(const std::vector<std::string>& words) const {
+    const Command* command = this;
     const Option* awaited = nullptr;
     std::size_t positionals = 0;
+    bool is_first = true;
     for (const std::string& word : words) {
-        positionals += awaited == nullptr && !word.starts_with("--") ? 1 : 0;
-        const auto named = std::ranges::find_if(options_, [&](const Option& each) {
-            return each.name == word && !each.placeholder.empty();
+        const auto below = std::ranges::find(command->subcommands_, word, &Command::name);
+        if (is_first && below != command->subcommands_.end()) {
+            command = &*below;
+            continue;
+        }
+        is_first = false;
+        positionals += awaited == nullptr && !looks_like_option(word) ? 1 : 0;
+        const auto named = std::ranges::find_if(command->options_, [&word](const Option& each) {
+            return looks_like_option(word) && each.parsed.get().check_name(word) &&
+                   each.parsed.get().get_items_expected_min() != 0;
         });
-        awaited = awaited == nullptr && named != options_.end() ? &*named : nullptr;
+        awaited = awaited == nullptr && named != command->options_.end() ? &*named : nullptr;
     }
     if (awaited != nullptr) {
         return awaited->offered;
     }
-    auto offers = words.empty() ? subcommand_names() : std::vector<std::string>();
+    auto offers = is_first ? command->subcommand_names() : std::vector<std::string>();
     std::size_t position = 0;
-    for (const Option& option : options_) {
-        if (looks_like_option(option.name)) {
-            if (!includes(words, option.name)) {
-                offers.push_back(option.name);
+    for (const Option& option : command->options_) {
+        const CLI::Option& parsed = option.parsed;
+        if (parsed.nonpositional()) {
+            if (!includes(words, parsed.get_name())) {
+                offers.push_back(parsed.get_name());
             }
-        } else if (position++ == positionals || (option.is_list && position <= positionals)) {
+        } else if (position++ == positionals ||
+                   (parsed.get_allow_extra_args() && position <= positionals)) {
             offers.insert(offers.end(), option.offered.begin(), option.offered.end());
         }
     }
@@ -252,36 +321,26 @@ std::vector<std::string> Command::completions(const std::vector<std::string>& wo
     return offers;
 }
 
-Invocation find_command(Command& root, const std::vector<std::string>& words) {
-    Invocation invocation{&root, root.name()};
+Invocation::Invocation(const std::vector<std::string>& words) {
     bool literal = false;
     for (const std::string& word : words) {
         literal |= word == "--";
-        if (!literal && take_common_option(word, invocation)) {
-            continue;
-        }
-        const bool first = invocation.rest.empty();
-        if (Command* subcommand = first ? invocation.command->subcommand(word) : nullptr) {
-            invocation.command = subcommand;
-            invocation.path += " " + word;
-        } else if (first && word == "help") {
-            invocation.help = true;
-        } else {
-            invocation.rest.push_back(word);
+        if (literal || !take_common_option(word, *this)) {
+            rest.push_back(word);
         }
     }
-    // "mcgtool help plna" is a mistyped command, not a request for the general help.
-    if (invocation.command->run == nullptr && !invocation.rest.empty()) {
-        invocation.help = false;
+    // As in "mcgtool help plan" and "mcgtool plan help".
+    if (const auto word = std::ranges::find(rest, "help");
+        word != rest.end() && word - rest.begin() < 2) {
+        help = true;
+        rest.erase(word);
     }
-    return invocation;
 }
 
-std::vector<std::string> completions(Command root, const std::vector<std::string>& words,
+std::vector<std::string> completions(const Command& root, const std::vector<std::string>& words,
                                      const Sysfs& sysfs) {
-    const Invocation invocation = find_command(root, words);
     std::vector<std::string> offers;
-    for (const std::string& offer : invocation.command->completions(invocation.rest)) {
+    for (const std::string& offer : root.completions(Invocation(words).rest)) {
         if (offer != kAnyDevice) {
             offers.push_back(offer);
             continue;
@@ -295,10 +354,10 @@ std::vector<std::string> completions(Command root, const std::vector<std::string
 
 ExitStatus dispatch(Command root, const std::vector<std::string>& words, std::FILE* out,
                     std::FILE* err) {
-    const Invocation invocation = find_command(root, words);
+    const Invocation invocation(words);
     Console console(invocation.format, out, err);
     const auto failed = [&](const Error& error) {
-        const auto& own_way = invocation.command->on_failure;
+        const auto& own_way = root.chosen().on_failure;
         if (const auto outcome =
                 own_way ? own_way(error, invocation.rest, console) : std::nullopt) {
             return outcome->status;
@@ -312,7 +371,7 @@ ExitStatus dispatch(Command root, const std::vector<std::string>& words, std::FI
             console.write(join(completions(root, {words.begin() + 1, words.end()}), "\n") + "\n");
             return ExitStatus::holds;
         }
-        const Outcome outcome = carry_out(invocation, console);
+        const Outcome outcome = carry_out(root, invocation, console);
         if (outcome.report) {
             console.print(*outcome.report);
         }

@@ -18,6 +18,7 @@
 // Only command.cpp includes CLI11, which is slow to compile.
 namespace CLI {
 class App;
+class Option;
 }  // namespace CLI
 
 namespace mcg::cli {
@@ -29,28 +30,17 @@ inline constexpr const char* kAnyDirectory = ":directory";
 
 // An option, or a positional argument, that a command has been given.
 struct Option {
-    Option& required() {
-        is_required = true;
-        return *this;
-    }
+    Option& required();
     // For the help only. The value itself is the member's initialiser.
-    Option& shows_default(const std::string& value) {
-        help += " The default is " + value + ".";
-        return *this;
-    }
+    Option& shows_default(const std::string& value);
     // What the shell offers for its value.
     Option& offers(std::vector<std::string> words) {
         offered = std::move(words);
         return *this;
     }
 
-    std::string name;
-    std::string placeholder;
-    std::string help;
+    std::reference_wrapper<CLI::Option> parsed;
     std::vector<std::string> offered;
-    bool is_required = false;
-    bool is_list = false;
-    std::string letter;  // for the help, as in "-w, "
 };
 
 // Decimal, or hexadecimal after 0x. Throws bad_input, naming `alternative` if there is one.
@@ -75,7 +65,7 @@ public:
     };
 
     // The summary is one short line with no full stop. A newline separates paragraphs.
-    Command(std::string name, std::string summary, std::string description);
+    Command(const std::string& name, const std::string& summary, std::string description);
 
     // The struct lives as long as the command does.
     template <typename Options>
@@ -122,19 +112,20 @@ public:
     Option& choice(const std::string& name, const std::vector<std::string>& words,
                    const std::function<void(std::size_t)>& store, const std::string& help);
 
-    // Fills the struct from the words after the command's name. Throws bad_input.
+    // A command may both have sub-commands and run: the first word decides.
+    void add_subcommands(std::vector<Command> commands);
+    const std::vector<Command>& subcommands() const { return subcommands_; }
+    const std::string& name() const;
+
+    // Fills the struct of the command that the words name. Throws bad_input.
     void parse(const std::vector<std::string>& words);
-    // The path is the command as typed, such as "mcgtool config set".
-    Record help_page(const std::string& path) const;
+    // That command, or the last that parse() got to.
+    Command& chosen();
+    std::string help();
     // What may follow these words.
     std::vector<std::string> completions(const std::vector<std::string>& words) const;
 
-    const std::string& name() const { return name_; }
-    Command* subcommand(std::string_view word);
-
     std::vector<Example> examples;
-    // A command may both have sub-commands and run: the first word decides.
-    std::vector<Command> subcommands;
     std::function<Outcome(Console&)> run;
     // For a mode that must report a failure, even one of parsing, in its own way.
     std::function<std::optional<Outcome>(const Error&, const std::vector<std::string>& words,
@@ -143,33 +134,29 @@ public:
 
 private:
     std::vector<std::string> subcommand_names() const {
-        return transformed(subcommands, &Command::name);
+        return transformed(subcommands_, &Command::name);
     }
-    Error stray_word(const std::string& word);
+    std::optional<std::string> stray_word();
 
-    std::string name_;
-    std::string summary_;
     std::string description_;
     std::shared_ptr<CLI::App> parser_;
     std::deque<Option> options_;
-    std::vector<std::string>* list_ = nullptr;
+    std::vector<Command> subcommands_;
 };
 
-// A command line with the command found and the options common to all commands taken out.
+// A command line with the options that are common to all commands taken out.
 struct Invocation {
-    Command* command = nullptr;
-    std::string path;  // "mcgtool config set"
+    // Never fails, so that even a usage error is reported in the format that was asked for.
+    explicit Invocation(const std::vector<std::string>& words);
+
     std::vector<std::string> rest;
     OutputFormat format;
     bool help = false;
     bool version = false;
 };
 
-// Never fails, so that even a usage error is reported in the format that was asked for.
-Invocation find_command(Command& root, const std::vector<std::string>& words);
-
 // What may follow these words. kAnyFile and kAnyDirectory ask the shell to offer paths.
-std::vector<std::string> completions(Command root, const std::vector<std::string>& words,
+std::vector<std::string> completions(const Command& root, const std::vector<std::string>& words,
                                      const Sysfs& sysfs = {});
 
 // Runs the command that the words name and prints its report or its error.

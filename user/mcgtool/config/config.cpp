@@ -180,7 +180,7 @@ cli::Command config_set_command() {
     starts.emplace_back(cli::kAnyDevice);
     ConfigOptions& options = command.runs(config_set_main);
     command
-        .list("NAME=VALUE", options.words,
+        .list("SETTING", options.words,
               "log_mcg_size=8..11, log_num_mcg=8..17, mcg_cache=0|1, mcg_full_filter=0|1, "
               "mcg_spill=0|1, mcg_vf_isolation=0|1, mcg_vf_groups=N, mcg_vf_qps=N, or the stock "
               "log_num_mgm_entry_size.")
@@ -283,7 +283,7 @@ cli::Command config_command() {
     add_root_option(command, command.runs(config_show_main));
     command.examples = {{"config set log_mcg_size=11", "504 QPs in a group from the next load on."},
                         {"config unset", "Go back to the defaults."}};
-    command.subcommands = {config_show_command(), config_set_command(), config_unset_command()};
+    command.add_subcommands({config_show_command(), config_set_command(), config_unset_command()});
     return command;
 }
 
