@@ -199,6 +199,28 @@ ipoib_with_a_partition() {
 	expect_as_before describe_infiniband
 }
 
+# The kernel deletes a bond of IPoIB with its last port.
+a_bond_of_ipoib() {
+	may_configure
+	CARDS=2 load_driver
+	start_sm --sweep 2
+	connect 0 1
+	on 1 ip -batch - <<-EOF
+		address flush dev ${netdev[1]}
+		link set ${netdev[1]} down
+		link add bond1 type bond mode active-backup miimon 100
+		link set ${netdev[1]} master bond1
+		link set bond1 up
+		address add ${address[1]}/24 dev bond1
+	EOF
+	wait_for pings_from card1 "${address[0]}"
+	wait_for settled describe_infiniband
+	mcgtool config set "pci/${pci[1]}" log_mcg_size=9 >/dev/null
+	expect_tool 0 apply "pci/${pci[1]}" --force
+	wait_for pings_from card1 "${address[0]}"
+	expect_as_before describe_infiniband
+}
+
 partitions_of_vf() {
 	cat "/sys/bus/pci/devices/${pci[0]}"/infiniband/*/iov/{*.1/ports/1/pkey_idx/{0,1,2},ports/1/admin_guids/1} | xargs
 }
@@ -234,6 +256,7 @@ a_virtual_machine_is_asked_for_separately() {
 	wait_for reaches 0 1
 }
 
-run_cases under_ifupdown2 under_systemd_networkd ipoib_with_a_partition a_vf_keeps_its_partitions \
-	a_virtual_machine_is_asked_for_separately "given a_hypervisor" what_cannot_be_restored_is_listed \
-	the_card_refuses_the_new_size the_card_stays_down_for_a_while killed_at_each_step
+run_cases under_ifupdown2 under_systemd_networkd ipoib_with_a_partition a_bond_of_ipoib \
+	a_vf_keeps_its_partitions a_virtual_machine_is_asked_for_separately "given a_hypervisor" \
+	what_cannot_be_restored_is_listed the_card_refuses_the_new_size the_card_stays_down_for_a_while \
+	killed_at_each_step

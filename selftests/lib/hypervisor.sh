@@ -113,9 +113,13 @@ furnish_disabled_vf() {
 		neighbour add 198.51.100.2 lladdr 02:00:00:00:00:02 dev spare
 		neighbour add proxy 198.51.100.7 dev spare
 		neighbour add 192.0.2.77 lladdr 02:00:00:00:00:77 dev vmbr0
-		link add vmbr1 up type bridge vlan_filtering 1
+		link add vmbr1 type bridge vlan_filtering 1
+		link set vmbr1 addrgenmode none
+		link set vmbr1 up
 		link add link spare name spare.30 up master vmbr1 type vlan id 30 egress-qos-map 1:2
 		link set spare.30 type bridge_slave cost 7 learning off
+		link add link spare name spare.31 up type vlan id 31
+		link add link spare.31 name shared up type ipvlan mode l3
 		link add link spare name lent netns ct1 address 02:00:00:00:00:f2 type macvlan mode bridge
 	EOF
 	# The host has an interface of that name too.
@@ -175,7 +179,7 @@ describe_hypervisor() {
 # settled DESCRIBE...: IPv6 has checked its addresses. Keeps the description in $before.
 settled() {
 	before=$("$@")
-	! grep -v ' \(spare\|vmbr1\|bond0\)[. ]' <<<"$before" | grep -q tentative
+	! grep -v ' \(spare\|shared\|bond0\)[. ]' <<<"$before" | grep -q tentative
 }
 
 is_as_before() {

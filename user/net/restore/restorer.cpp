@@ -160,6 +160,9 @@ void Restorer::restore(Hardware hardware) {
             std::ranges::any_of(failures_, [](const auto& each) { return each.second == EINVAL; });
         return hardware == Hardware::more_to_come || !lacks_source || !has_tentative_address();
     });
+    if (hardware == Hardware::complete) {
+        renew_proxy_entries();
+    }
 }
 
 void Restorer::pass(Hardware hardware) {

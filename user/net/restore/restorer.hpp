@@ -63,6 +63,7 @@ private:
     void add_routes(const SavedNamespace& saved, const std::set<LinkId>& ready);
     bool is_managed(const LinkId& now) const;
     bool has_tentative_address();
+    void renew_proxy_entries();
 
     const Snapshot& snapshot_;
     Network network_;

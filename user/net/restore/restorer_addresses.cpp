@@ -3,6 +3,7 @@
 #include <linux/neighbour.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "base/clock.hpp"
 #include "net/restore/managers.hpp"
@@ -22,6 +23,24 @@ bool Restorer::has_tentative_address() {
         const Message request = Message::of(ifaddrmsg{.ifa_family = AF_INET6});
         return socket && !dump_messages(*socket, RTM_GETADDR, request, is_tentative).empty();
     });
+}
+
+// Up to a second after a link is set up, the kernel announces that it has no carrier yet, and
+// forgets its proxy entries.
+void Restorer::renew_proxy_entries() {
+    std::set<const void*> entries;
+    for (const SavedLink& saved : snapshot_.links) {
+        for (const Message& neighbour : saved.neighbours) {
+            if ((neighbour.header<ndmsg>().ndm_flags & NTF_PROXY) != 0) {
+                entries.insert(&neighbour);
+            }
+        }
+    }
+    if (std::erase_if(done_,
+                      [&entries](const Step& step) { return entries.contains(step.first); }) != 0) {
+        std::this_thread::sleep_for(std::chrono::seconds(2));
+        pass(Hardware::complete);
+    }
 }
 
 bool Restorer::is_managed(const LinkId& now) const {
