@@ -47,6 +47,25 @@ a_silent_guest_stays_and_one_that_moves_goes() {
 	wait_for eval "! pings_from card1 10.0.11.2 && has_registered ''"
 }
 
+# systemd is the first process of a namespace of its own, and starts nothing but the unit.
+the_unit_serves_a_new_container() {
+	local unit=/run/systemd/system/mcgtool-bridge.service
+	defer mcgtool bridge --once
+	defer rm -rf /run/systemd /usr/local/sbin/mcgtool
+	install -D "$lib_dir/../../user/mcgtool/bridge/${unit##*/}" $unit
+	printf '[Unit]\nDefaultDependencies=no\n' | install -D /dev/stdin $unit.d/alone.conf
+	cp "$(command -v mcgtool)" /usr/local/sbin/
+	container=other spawn unshare --pid --fork --kill-child --mount-proc \
+		/usr/lib/systemd/systemd --unit="${unit##*/}"
+	defer kill -KILL "$spawned"
+	wait_for pgrep -x mcgtool
+	expect_contains "$(<"/proc/$(pgrep -x mcgtool)/status")" $'CapEff:\t0000000000001000'
+	add_container 1 10
+	expect_container_reaches_all
+	ip link delete veth1
+	await_registered ""
+}
+
 a_bond_fails_over() {
 	a_served_container
 	ip link set dev "$(</sys/class/net/bond0/bonding/active_slave)" down
@@ -170,4 +189,4 @@ in_a_virtual_machine() {
 exec 3>&1
 run_cases the_card_is_reloaded in_a_virtual_machine "given a_bridged_host" \
 	a_silent_guest_stays_and_one_that_moves_goes events_are_lost five_hundred_come_and_go \
-	a_bond_fails_over
+	the_unit_serves_a_new_container a_bond_fails_over

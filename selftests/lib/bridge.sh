@@ -53,3 +53,18 @@ invent_addresses() {
 hears_group() {
 	[[ $(inside "$1" ping -L -n -c 2 -i 0.3 -W 2 -I "$2" "$3" 2>&1) == *"from $4"* ]]
 }
+
+# Container 1 reaches the wire and the VF over IPv4 and IPv6, and multicast passes both ways.
+expect_container_reaches_all() {
+	local target
+	for target in 10.0.10.1 10.0.10.3 fd00:10::1 fd00:10::3; do
+		wait_for pings_from ct1 $target
+	done
+	inside ct1 ip address add 239.1.1.1/32 dev eth0 autojoin
+	on 2 ip address add 239.1.1.2/32 dev tenant autojoin
+	defer on 2 ip address delete 239.1.1.2/32 dev tenant
+	inside ct1 sysctl -q net.ipv4.icmp_echo_ignore_broadcasts=0
+	on 2 sysctl -q net.ipv4.icmp_echo_ignore_broadcasts=0
+	wait_for hears_group card1 vlan10 239.1.1.1 10.0.10.101
+	wait_for hears_group ct1 eth0 239.1.1.2 10.0.10.3
+}

@@ -19,19 +19,9 @@ a_container_comes_and_goes() {
 	start_service
 	add_container 1 10
 	add_container 2 20
-	wait_for pings_from ct1 10.0.10.1
-	wait_for pings_from ct1 10.0.10.3
-	wait_for pings_from ct1 fd00:10::1
-	wait_for pings_from ct1 fd00:10::3
+	expect_container_reaches_all
 	wait_for pings_from ct2 10.0.20.1
 	expect_eq "on the active port" "$(registered "$(</sys/class/net/bond0/bonding/active_slave)")" "$first $second"
-
-	inside ct1 ip address add 239.1.1.1/32 dev eth0 autojoin
-	on 2 ip address add 239.1.1.2/32 dev tenant autojoin
-	inside ct1 sysctl -q net.ipv4.icmp_echo_ignore_broadcasts=0
-	on 2 sysctl -q net.ipv4.icmp_echo_ignore_broadcasts=0
-	wait_for hears_group card1 vlan10 239.1.1.1 10.0.10.101
-	wait_for hears_group ct1 eth0 239.1.1.2 10.0.10.3
 
 	# Both leave while the service is away, and only one of the addresses is its own.
 	kill -KILL "$service"
