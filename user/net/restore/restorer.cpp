@@ -179,6 +179,8 @@ void Restorer::pass(Hardware hardware) {
                                (saved.lower.index != 0 && !ready.contains(saved.lower)));
         if (found_.contains(saved.id) && !can_wait) {
             ready.insert(saved.id);
+            // At once, since a link that is made on this one takes its address and MTU.
+            prepare(saved, Place{sockets_.at(saved.id.netns), found_.at(saved.id)});
         } else {
             lacking_ports.insert(saved.master);
         }
@@ -191,7 +193,6 @@ void Restorer::pass(Hardware hardware) {
             }
         }
     };
-    for_each_ready(&Restorer::prepare);
     for_each_ready(&Restorer::join_master);
     for_each_ready(&Restorer::start);
     for_each_ready(&Restorer::add_addresses);
