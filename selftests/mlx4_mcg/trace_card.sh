@@ -74,6 +74,9 @@ start_on_ipoib() {
 	CARDS=2 load_driver
 	start_sm
 	connect 0 1
+	# A router solicitation would move the port's counter.
+	sysctl -q "net.ipv6.conf.${netdev[0]}.disable_ipv6=1"
+	on 1 sysctl -q "net.ipv6.conf.${netdev[1]}.disable_ipv6=1"
 	start_feed $group/5000
 }
 
