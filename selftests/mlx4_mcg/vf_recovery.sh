@@ -24,4 +24,22 @@ a_vf_that_failed_to_restart_is_recovered() {
 	expect_eq members "$(card_members)" "1:${qpn[2]}"
 }
 
-run_cases a_vf_that_failed_to_restart_is_recovered
+# After a reset that its driver knows nothing of, the host answers the VF's next command by telling
+# it to reset itself. Where that gets no answer, the stock driver stops the kernel.
+a_vf_whose_reset_fails_is_cut_off() {
+	local driver=/sys/bus/pci/drivers/mlx4_core
+	load_functions 1
+	card_set ignore_vf_reset=1
+	reset_function 2
+	echo "${pci[2]}" >$driver/unbind
+	expect_contains "$(kernel_log)" "${pci[2]}: The VF's reset failed"
+
+	cx3ctl 0 set ignore_vf_reset=0
+	reset_function 2
+	echo "${pci[2]}" >$driver/bind
+	reserve_qps 2 1
+	ON=2 expect_drive attach ib qpn="${qpn[2]}"
+	expect_eq members "$(card_members)" "1:${qpn[2]}"
+}
+
+run_cases a_vf_that_failed_to_restart_is_recovered a_vf_whose_reset_fails_is_cut_off

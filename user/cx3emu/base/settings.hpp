@@ -75,6 +75,7 @@ struct Settings {
     unsigned vfs = 0;
     bool inert_multicast_filter = false;
     bool drop_deliveries = false;
+    bool ignore_vf_reset = false;
     Faults faults;
 };
 

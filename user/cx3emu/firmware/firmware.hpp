@@ -31,6 +31,7 @@ public:
     void crash();
 
     bool crashed() const { return crashed_; }
+    const Settings& settings() const { return board_.settings; }
     Hca* hca() const { return state_.hca.get(); }
     Channel& channel() { return channel_; }
     const FirmwareState& state() const { return state_; }

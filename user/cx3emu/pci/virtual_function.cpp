@@ -36,7 +36,7 @@ void VirtualFunction::power_on() {
         define_function(0xffff, 0xffff);
         config_.define_express(PCI_EXP_TYPE_ENDPOINT, PCI_EXP_DEVCAP_FLR);
     }
-    reset_toggle_ = false;
+    reset_asked_ = reset_done_ = false;
 }
 
 void VirtualFunction::reset() {
@@ -71,7 +71,8 @@ uint32_t VirtualFunction::read(Location where) {
     case vf::kCapabilities:
         return __builtin_bswap32(vf::kCanReset);
     case vf::kFlags:
-        return __builtin_bswap32((reset_toggle_ ? vf::kResetAsked | vf::kResetDone : 0) |
+        return __builtin_bswap32((reset_asked_ ? vf::kResetAsked : 0) |
+                                 (reset_done_ ? vf::kResetDone : 0) |
                                  (firmware_.channel().is_online(number_) ? 0 : vf::kOffline));
     default:
         require(msix_.contains(where.offset), Mistake::bad_register_access,
@@ -86,8 +87,9 @@ void VirtualFunction::write(Location where, uint32_t value) {
     } else if (where.offset == vf::kAnswer) {
         channel_word(where.offset) = value;
     } else if (where.offset == vf::kFlags) {
-        const bool asked = (__builtin_bswap32(value) & vf::kResetAsked) != 0;
-        if (std::exchange(reset_toggle_, asked) != asked) {
+        reset_asked_ = (__builtin_bswap32(value) & vf::kResetAsked) != 0;
+        if (reset_asked_ != reset_done_ && !firmware_.settings().ignore_vf_reset) {
+            reset_done_ = reset_asked_;
             firmware_.channel().begin_reset(firmware_.hca(), number_);
         }
     } else if (msix_.contains(where.offset)) {

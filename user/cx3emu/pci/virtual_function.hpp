@@ -28,8 +28,9 @@ private:
     uint32_t& channel_word(uint32_t offset);
 
     SeenBy seen_by_;
-    // The driver flips this to ask for a reset, and the card confirms by flipping another bit.
-    bool reset_toggle_ = false;
+    // The driver flips the first to ask for a reset, and the card confirms by flipping the second.
+    bool reset_asked_ = false;
+    bool reset_done_ = false;
 };
 
 }  // namespace cx3

@@ -125,6 +125,8 @@ void assign(Settings& settings, const Assignment& given) {
         settings.inert_multicast_filter = given.is("inert", "exact");
     } else if (key == "drop_deliveries") {
         settings.drop_deliveries = given.is("1", "0");
+    } else if (key == "ignore_vf_reset") {
+        settings.ignore_vf_reset = given.is("1", "0");
     } else if (key == "fail_cmd" || key == "fail_every" || key == "timeout_cmd") {
         arm_command_fault(faults, given);
     } else if (key == "alter_entry") {
