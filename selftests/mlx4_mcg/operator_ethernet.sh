@@ -101,9 +101,33 @@ too_many_vlans() {
 	expect_lacks "$out" mac-table-full
 }
 
+stack_drops() {
+	cat "/sys/class/net/${netdev[0]}/statistics/rx_dropped"
+}
+
+stack_drops_exceed() {
+	(($(stack_drops) > $1))
+}
+
+frames_that_nobody_wants() {
+	spawn_on 1 python3 -BS -c 'import socket, sys, time
+wire = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
+wire.bind((sys.argv[1], 0))
+for _ in range(100_000):
+    wire.send(bytes.fromhex("ffffffffffff 020000000001 88b5") + bytes(46))
+    time.sleep(0.001)' "${netdev[1]}"
+	wait_for stack_drops_exceed 100
+	local before
+	before=$(stack_drops)
+	run mcgtool doctor
+	expect_lacks "$out" rx-drops
+	expect_between "frames that the stack dropped meanwhile" $(($(stack_drops) - before)) 1 100000
+}
+
 start_small_ethernet() {
 	start_ethernet 512 log_num_mcg=8
 }
 
 for_all_cases start_small_ethernet
-run_cases spilled_groups a_deaf_group promiscuous_listeners too_many_macvlans too_many_vlans
+run_cases spilled_groups a_deaf_group promiscuous_listeners too_many_macvlans too_many_vlans \
+	frames_that_nobody_wants

@@ -2,14 +2,11 @@
 #include "net/drop_rules.hpp"
 
 #include <linux/ethtool.h>
-#include <linux/if.h>
-#include <linux/sockios.h>
-#include <sys/ioctl.h>
 
 #include <bit>
 #include <cstring>
 
-#include "base/file_descriptor.hpp"
+#include "net/ethtool.hpp"
 
 namespace mcg::net {
 namespace {
@@ -50,13 +47,7 @@ bool DropRule::covers(const Ip& group) const {
 }
 
 std::vector<DropRule> read_drop_rules(const Link& link) {
-    const FileDescriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-    const auto ask = [&](void* request) {
-        ifreq call{};
-        link.name.copy(call.ifr_name, IFNAMSIZ - 1);
-        call.ifr_data = request;
-        return ioctl(socket.get(), SIOCETHTOOL, &call) == 0;
-    };
+    const auto ask = [&](void* request) { return call_ethtool(link.name, request) == 0; };
     ethtool_rxnfc count{.cmd = ETHTOOL_GRXCLSRLCNT};
     if (!ask(&count) || count.rule_cnt == 0) {
         return {};

@@ -44,7 +44,10 @@ protected:
 
     std::string findings(const std::function<void()>& meanwhile = [] {}) const {
         std::string all;
-        for (const Finding& each : judge(read_live_host({.pause = meanwhile}, root.sysfs()))) {
+        const LiveReading how{.pause = meanwhile, .driver_drops = [this](const std::string& name) {
+                                  return name == "eth2" ? dropped_by_driver : 0;
+                              }};
+        for (const Finding& each : judge(read_live_host(how, root.sysfs()))) {
             all += fmt::format("{}: {}\ncause: {}\nfix: {}\n", to_string(each.severity),
                                each.title(), each.cause, each.fix);
             for (const Evidence& piece : each.evidence) {
@@ -58,6 +61,7 @@ protected:
     }
 
     const FakeRoot root;
+    std::uint64_t dropped_by_driver = 0;
 };
 
 TEST_F(ACapturedTree, HasAPortOfAnotherTypeThanConfigured) {
@@ -76,14 +80,16 @@ TEST_F(ACapturedTree, HasFewerLanesThanItsCard) {
 
 TEST_F(ACapturedTree, HasDropsThatRise) {
     unpack("ethernet");
-    EXPECT_EQ(findings([this] { unpack("ethernet_later"); }), captured("ethernet_later.expected"));
+    dropped_by_driver = 7;
+    EXPECT_EQ(findings([this] { dropped_by_driver += 100; }), captured("ethernet_later.expected"));
     EXPECT_EQ(findings(), "");
 }
 
-TEST_F(ACapturedTree, ForgivesAStrayFrameButNotOneThatTheCardMissed) {
+TEST_F(ACapturedTree, ForgivesStrayFramesButNotOneThatTheCardMissed) {
     const std::string counters = "/sys/class/net/eth2/statistics/";
     unpack("ethernet");
-    EXPECT_EQ(findings([&] { change(counters + "rx_dropped", "100", "102"); }), "");
+    dropped_by_driver = 7;
+    EXPECT_EQ(findings([this] { unpack("ethernet_later"); }), "");
     EXPECT_EQ(findings([&] { change(counters + "rx_missed_errors", "0", "1"); }),
               captured("ethernet_missed.expected"));
 }

@@ -18,8 +18,10 @@ struct LiveReading {
     bool with_initramfs = true;  // listing an image takes seconds
     // Called between two readings of the counters, if any interface has ever dropped packets.
     std::function<void()> pause = wait_for_counters;
+    std::function<std::uint64_t(const std::string& interface)> driver_drops = ask_driver_for_drops;
 
     static void wait_for_counters();
+    static std::uint64_t ask_driver_for_drops(const std::string& interface);
 };
 
 Facts read_live_host(const LiveReading& how = {}, const Sysfs& root = {});

@@ -12,6 +12,7 @@
 #include "diagnose/read/live.hpp"
 #include "host/card_users.hpp"
 #include "net/bridge_ledger.hpp"
+#include "net/ethtool.hpp"
 #include "net/uplinks.hpp"
 
 namespace mcg {
@@ -186,43 +187,36 @@ std::optional<LivePort> read_port(const HostFacts& host, const Card& card, unsig
     return port;
 }
 
-struct Drops {
-    std::uint64_t by_card;
-    std::uint64_t by_any;
-};
-
-Drops drops_of(const std::string& interface, const Sysfs& root) {
+std::uint64_t drops_of(const std::string& interface, const LiveReading& how, const Sysfs& root) {
     const auto counter = [&](const char* name) {
         return root.number(net_file(interface, "statistics/") + name).value_or(0);
     };
-    return {counter("rx_missed_errors") + counter("rx_fifo_errors"), counter("rx_dropped")};
+    return counter("rx_missed_errors") + counter("rx_fifo_errors") + how.driver_drops(interface);
 }
 
 void watch_drops(const std::vector<LiveInterface*>& interfaces, const LiveReading& how,
                  const Sysfs& root) {
-    // rx_dropped also counts the odd frame of a protocol that nobody listens to, such as LLDP.
-    constexpr std::uint64_t kMoreThanStrays = 50;
-    std::vector<std::pair<LiveInterface*, Drops>> watched;
+    std::vector<std::pair<LiveInterface*, std::uint64_t>> watched;
     for (LiveInterface* interface : interfaces) {
-        const Drops drops = drops_of(interface->name, root);
-        if (interface->carrier && (drops.by_card != 0 || drops.by_any >= kMoreThanStrays)) {
+        const std::uint64_t drops = interface->carrier ? drops_of(interface->name, how, root) : 0;
+        if (drops != 0) {
             watched.emplace_back(interface, drops);
         }
     }
     if (!watched.empty()) {
         how.pause();
     }
-    const auto rise = [](std::uint64_t from, std::uint64_t to) {
-        return to > from ? to - from : 0;
-    };
     for (const auto& [interface, before] : watched) {
-        const Drops after = drops_of(interface->name, root);
-        const std::uint64_t any = rise(before.by_any, after.by_any);
-        interface->drops = rise(before.by_card, after.by_card) + (any >= kMoreThanStrays ? any : 0);
+        interface->drops = std::max(drops_of(interface->name, how, root), before) - before;
     }
 }
 
 }  // namespace
+
+// The rx_dropped of sysfs adds the frames of protocols that nobody listens to, which are no loss.
+std::uint64_t LiveReading::ask_driver_for_drops(const std::string& interface) {
+    return net::driver_counter(interface, "rx_dropped").value_or(0);
+}
 
 void read_live_ports(HostFacts& host, const LiveReading& how, const Sysfs& root) {
     std::vector<LiveInterface*> interfaces;

@@ -3,18 +3,14 @@
 
 #include <fmt/format.h>
 #include <linux/ethtool.h>
-#include <linux/sockios.h>
-#include <net/if.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
 
-#include "base/file_descriptor.hpp"
 #include "base/strings.hpp"
 #include "host/kernel_file.hpp"
 #include "host/sysfs.hpp"
+#include "net/ethtool.hpp"
 
 namespace mcg::net {
 namespace {
@@ -52,19 +48,12 @@ constexpr std::array<EthtoolGroup, 6> kEthtoolGroups{{
     {"private flags", ETHTOOL_GPFLAGS, ETHTOOL_SPFLAGS, sizeof(ethtool_value)},
 }};
 
-int call_ethtool(const std::string& interface, Message& request) {
-    const FileDescriptor any(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-    ifreq call{};
-    interface.copy(call.ifr_name, IFNAMSIZ - 1);
-    call.ifr_data = request.bytes.data();
-    return ioctl(any.get(), SIOCETHTOOL, &call) < 0 ? errno : 0;
-}
-
 std::optional<Message> read_group(const std::string& interface, const EthtoolGroup& group) {
     Message request = group.get == ETHTOOL_GFEATURES ? Message::of(FeatureBlocks{group.get})
                                                      : Message::of(group.get);
     request.bytes.resize(group.size);
-    return call_ethtool(interface, request) == 0 ? std::optional(request) : std::nullopt;
+    return call_ethtool(interface, request.bytes.data()) == 0 ? std::optional(request)
+                                                              : std::nullopt;
 }
 
 Message feature_changes(const FeatureBlocks& now, const FeatureBlocks& saved) {
@@ -124,13 +113,13 @@ int restore_ethtool(const std::string& interface, const std::string& name, const
     if (group->get == ETHTOOL_GFEATURES) {
         request = feature_changes(now->header<FeatureBlocks>(), saved.header<FeatureBlocks>());
     }
-    return call_ethtool(interface, request);
+    return call_ethtool(interface, request.bytes.data());
 }
 
 std::uint32_t count_flow_rules(const std::string& interface) {
     Message request = Message::of(std::uint32_t{ETHTOOL_GRXCLSRLCNT});
     request.bytes.resize(sizeof(ethtool_rxnfc));
-    if (call_ethtool(interface, request) != 0) {
+    if (call_ethtool(interface, request.bytes.data()) != 0) {
         return 0;
     }
     return Message{request.bytes.substr(offsetof(ethtool_rxnfc, rule_cnt))}.header<std::uint32_t>();
