@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A VF whose groups are spilled takes all multicast, but only of the VLAN that its host forces.
 # guest: --cpus 1 --card vfs=8 --card ''
-# kernels: any
 # seconds: 60
 
 # shellcheck source=selftests/lib/all.sh

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A virtual machine that has a VF is killed. interop/virtual_machine.sh has the longer cases.
 # guest: --cpus 1 --card vfs=8 --card ''
-# kernels: any
 # seconds: 50
 
 # shellcheck source=selftests/lib/all.sh

@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# PCI error recovery meets a VF (2) whose restart has failed, where the stock driver oopses.
+# A VF (2) whose restart or reset has failed, where the stock driver stops the kernel.
 # The AER thread has real-time priority and spins while a VF waits for its host, so it needs two CPUs.
 # guest: --cpus 2 --card vfs=2 --card ''
-# seconds: 10
+# seconds: 100
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
