@@ -20,7 +20,8 @@ time_groups() {
 # measure MODE GROUPS
 measure() {
 	local input json_us text_us peak
-	coproc "$MCG_BUILD/bench/join_rate" "${dev[0]}" "$2" 0
+	# Bash warns of a second coprocess, and the netlink client is one.
+	{ coproc "$MCG_BUILD/bench/join_rate" "${dev[0]}" "$2" 0 2>&3; } 3>&2 2>/dev/null
 	read -r <&"${COPROC[0]}"
 	json_us=$(time_groups -j)
 	peak=$(</run/peak)
