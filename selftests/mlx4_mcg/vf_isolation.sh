@@ -163,6 +163,16 @@ a_vf_sends_a_wide_rule() {
 	fi
 }
 
+one_open_bit_makes_a_rule_wide() {
+	local whole=ff:ff:ff:ff:ff:ff at
+	for at in 0 3 6 9 12 15; do
+		send_rule regular mask="${whole:0:at}7${whole:at+1}"
+		expect_eq "the answer with a bit open in byte $((at / 3))" "$error" EPERM
+	done
+	send_rule regular mask=$whole
+	expect_eq "the answer with the whole address" "$error" none
+}
+
 # It would get whatever is sent to a function whose link is down.
 a_vf_sends_a_default_rule() {
 	send_rule default
@@ -217,7 +227,7 @@ rules=("a_vf_sends_a_wide_rule sniffer" "a_vf_sends_a_wide_rule regular mask=00:
 	a_vf_sends_a_default_rule a_vfs_own_rules_pass a_vfs_verbs_join_passes
 	a_rule_is_walked_no_further_than_its_mailbox)
 cases=("given start B0 isolated" "${addresses[@]}" "given start DMFS isolated" "${addresses[@]}" "${rules[@]}"
-	"given start B0 open" "${addresses[0]}" "given start DMFS open" "${addresses[0]}" "${rules[@]}")
+	one_open_bit_makes_a_rule_wide "given start B0 open" "${addresses[0]}" "given start DMFS open" "${addresses[0]}" "${rules[@]}")
 # The kernel's debuggers would report the stock driver's walk.
 [ -e /sys/kernel/debug/kmemleak ] ||
 	cases+=("given start B0 stock" "${addresses[0]}" "given start DMFS stock" "${addresses[0]}" "${rules[@]}")
