@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fmt/format.h>
+#include <malloc.h>
 #include <poll.h>
 
 #include "base/stop_source.hpp"
@@ -95,6 +96,8 @@ Outcome bridge_main(const Options& options, Console& console) {
                 line.add("time", "", moment(std::chrono::system_clock::now()));
                 console.print_line(add_event(line, event, false));
             }
+            // Otherwise the heap stays as large as the greatest burst of events has made it.
+            malloc_trim(0);
         }
     } catch (const Interruption&) {
         return {};
