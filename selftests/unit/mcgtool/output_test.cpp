@@ -89,7 +89,7 @@ TEST(Report, AnyBytesGiveValidJsonAndSafeText) {
     }
 }
 
-// To a terminal the first starts an escape sequence, and the second reverses the text.
+// To a terminal the first starts an escape sequence, and the second can reorder the text.
 TEST(Report, EscapesAllButAsciiInJson) {
     EXPECT_EQ(to_json(Record().add_json("name", "\u009b\u200f")),
               "{\"name\":\"\\u009b\\u200f\"}\n");
