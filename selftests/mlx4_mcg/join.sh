@@ -32,9 +32,21 @@ a_full_group_is_the_cards_doing() {
 	expect_fields mlid=49152..50175 attached=24 delivered=24 stopped_by=group-full subnet_refusal=null
 }
 
+# switch_forwards MLID PORTS
+switch_forwards() {
+	[[ $(ibroute -D 0,1 -M "$1" "$1") =~ $1(\ +x){$2} ]]
+}
+
+# opensm programs the switch some time after it has answered a group's second member, and attach
+# sends at once. So card 0 is a member beforehand.
 mckey_hears_the_same_group() {
+	spawn mcgtool attach "${dev[0]}" --join --group 239.1.2.3 --qps 1 --force --hold 600 >"$scratch/held" 2>&1
+	wait_for holds_text "$scratch/held" holding
 	start_mckey 1
 	await_server server_has_said receiving
+	[[ $(<"$scratch/server") =~ mlid\ (0x[0-9a-f]+) ]]
+	wait_for switch_forwards "${BASH_REMATCH[1]}" 2
+	expect_lacks "$(<"$scratch/server")" complete
 	expect_tool 0 attach "${dev[0]}" --join --group 239.1.2.3 --qps 2 --force
 	wait_for server_has_said "data transfers complete"
 }
