@@ -58,6 +58,7 @@
 #define MODULE_VERSION(stock) MODULE_INFO(version, stock ".mcg." MCG_VERSION)
 #endif
 
+/* One debug line prints the number of PDs as "Max QP/MCG", and is dropped. */
 #ifdef MCG_SEAM_FW
 #ifdef MCG_HAVE_DEV_PRINTK_INDEX
 #define _dev_printk			mcg_hook_debug_line
@@ -101,6 +102,7 @@ typeof(mlx4_enter_error_state) mcg_stock_enter_error_state __alias(mlx4_enter_er
 #define BUG_ON(failed) do { if ((failed) && !mcg_hook_contain(dev)) BUG(); } while (0)
 #endif
 
+/* The end of a QP also ends its joins. */
 #ifdef MCG_SEAM_QP
 #pragma weak __mlx4_qp_free_icm
 #ifndef __GENKSYMS__

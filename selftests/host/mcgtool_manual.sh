@@ -66,6 +66,17 @@ every_sysfs_file_and_parameter_has_an_abi_entry() {
 	[ -n "$name" ]
 }
 
+the_emulators_help_has_every_setting_and_request() {
+	local help name count=0
+	help=$(cx3emu --help)
+	# shellcheck disable=SC2013 # each is one word
+	for name in $(grep -ohP 'key == "\K\w+|^    \{"\K[a-z-]+' user/cx3emu/transport/{settings_text,control}.cpp); do
+		grep -qE "^  (.*, )?${name}[= ]" <<<"$help" || fail "cx3emu --help lacks $name"
+		count=$((count + 1))
+	done
+	expect_between "settings and requests" $count 30 100
+}
+
 a_wrong_include_fails_the_lint() {
 	mkdir -p "$scratch"/user/{host,mcg,mcgtool/{a,b}}
 	echo '#include "host/a.hpp"' >"$scratch/user/mcg/a.cpp"
@@ -82,4 +93,5 @@ a_wrong_include_fails_the_lint() {
 }
 
 run_cases bash_completes every_option_is_in_a_man_page every_finding_is_in_the_manual \
-	every_sysfs_file_and_parameter_has_an_abi_entry a_wrong_include_fails_the_lint
+	every_sysfs_file_and_parameter_has_an_abi_entry the_emulators_help_has_every_setting_and_request \
+	a_wrong_include_fails_the_lint

@@ -5,15 +5,9 @@
 
 #include "cx3emu/transport/server.hpp"
 #include "cx3emu/transport/settings_text.hpp"
+#include "cx3emu/transport/usage.hpp"
 
 namespace {
-
-constexpr std::string_view kUsage =
-    R"(usage: cx3emu --qtest-fd N [--control-fd N] [--guests-fd N] --card fd=N[,KEY=VALUE...]...
-
-ConnectX-3 cards in software, for QEMU's x-pci-proxy-dev. selftests/vm/run starts it.
-Each N is an inherited stream socket. Documentation/emulator.rst lists the keys.
-)";
 
 void log_line(std::string_view line) {
     std::fputs(fmt::format("cx3emu: {}\n", line).c_str(), stderr);
@@ -26,7 +20,7 @@ int main(int argc, char** argv) {
         const std::vector<std::string_view> arguments(argv + 1, argv + argc);
         const auto options = cx3::Options::parse(arguments);
         if (options.help) {
-            fmt::print("{}", kUsage);
+            fmt::print("{}", cx3::kUsage);
         } else {
             cx3::Server(options, log_line).run();
         }
