@@ -80,12 +80,16 @@ package_patches() {
 
 # patch_driver TREE: with the parts of standard input that touch the driver.
 patch_driver() {
-	awk -v file="^[+][+][+] [^/]*/$driver/[^/]*\$" '
+	local changes
+	changes=$(awk -v file="^[+][+][+] [^/]*/$driver/[^/]*\$" '
 		/^diff / { wanted = 0 }
 		/^[+][+][+] / && last ~ /^--- / { wanted = $1 " " $2 ~ file; shown = wanted }
 		shown { print last }
 		{ last = $0; shown = wanted }
-		END { if (shown) print last }' | patch -d "$1" -p1 --force --silent --no-backup-if-mismatch >&2
+		END { if (shown) print last }') || return
+	[ -n "$changes" ] || return 0
+	command -v patch >/dev/null || { echo "mlx4-mcg: the program 'patch' is not installed" >&2; return 1; }
+	patch -d "$1" -p1 --force --silent --no-backup-if-mismatch <<<"$changes" >&2
 }
 
 # unpack_package PACKAGE DIR: its tarballs and patches.
@@ -119,7 +123,7 @@ extract_driver() (
 		tree=$(find "$work/tree" -path "*/$driver/mcg.c" -print -quit)
 		tree=${tree%"/$driver/mcg.c"}
 		[[ -z $tree || $archive == "$1" ]] || package_patches "$work/package" | patch_driver "$tree" ||
-			die "the patches in '$1' do not fit its driver"
+			die "cannot apply the patches in '$1' to its driver"
 	fi
 	[ -e "$tree/$driver/mcg.c" ] ||
 		die "'$1' has no $driver/mcg.c; the source must be a kernel tree, tarball, .deb, .dsc or source RPM"

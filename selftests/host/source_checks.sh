@@ -73,6 +73,23 @@ a_tarball_and_packages() {
 	PATH=$scratch/bin:$PATH expect_taken "$scratch/source.rpm"
 }
 
+a_source_package_with_a_patch() {
+	local without=$scratch/without-patch
+	tar -czf "$scratch/linux.orig.tar.gz" -C "$scratch" linux
+	cp -r "$tree" "$scratch/old"
+	edit mcg.c '1a * Patched.'
+	(cd "$scratch" && diff -ru old linux || true) | gzip >"$scratch/linux.diff.gz"
+	printf '%s\n' Files: ' 0 0 linux.orig.tar.gz' >"$scratch/plain.dsc"
+	printf '%s\n' Files: ' 0 0 linux.orig.tar.gz' ' 0 0 linux.diff.gz' >"$scratch/patched.dsc"
+	expect_taken "$scratch/patched.dsc"
+
+	mkdir "$without"
+	ln -s /usr/bin/* "$without/"
+	rm "$without/patch"
+	PATH=$without expect_refused "$scratch/patched.dsc" "'patch' is not installed"
+	tree=$scratch/old PATH=$without expect_taken "$scratch/plain.dsc"
+}
+
 one_changed_character() {
 	edit mcg.c '0,/port < 1 /s//port < 2 /'
 	expect_refused "$tree" "is not the driver that $(<"$kernel/release") was built from"
@@ -127,7 +144,8 @@ bad_arguments() {
 	expect_refused "$tree" "is for kernel 0."
 }
 
-run_cases the_same_driver_under_a_wrong_label a_tarball_and_packages one_changed_character a_changed_header \
+run_cases the_same_driver_under_a_wrong_label a_tarball_and_packages a_source_package_with_a_patch \
+	one_changed_character a_changed_header \
 	a_srcversion_that_leaves_out_the_headers a_fix_elsewhere_in_the_driver \
 	"an_unreviewed_change "{mlx4_qp_attach_common,find_entry} a_new_way_into_the_table \
 	without_a_srcversion_the_label_decides bad_arguments
