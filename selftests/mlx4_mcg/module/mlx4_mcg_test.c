@@ -26,6 +26,10 @@
 #include <linux/module.h>
 #include <linux/pci.h>
 #include <linux/prandom.h>
+/* Later kernels declare mac_pton() only here. */
+#if __has_include(<linux/hex.h>)
+#include <linux/hex.h>
+#endif
 
 #define LINK_SHIFT 6
 
