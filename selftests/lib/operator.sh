@@ -45,9 +45,12 @@ mcgtool_as_nobody() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/3 "$@" 3<"$(command -v mcgtool)"
 }
 
-# run_printed_fix: the first command that the last doctor's fix quotes.
+# run_printed_fix [PROGRAM]: the first command, or that program's, that the last doctor's fix quotes.
+# shellcheck disable=SC2120 # the program is optional
 run_printed_fix() {
-	[[ $(tr -s ' \n' ' ' <<<"$out") =~ \ fix\ [^\']*\'([^\']+)\' ]] || fail "no command in:"$'\n'"$out"
+	local before="[^']*"
+	[ $# = 0 ] || before=".*"
+	[[ $(tr -s ' \n' ' ' <<<"$out") =~ \ fix\ $before\'("${1:-}"[^\']+)\' ]] || fail "no command in:"$'\n'"$out"
 	sh -c "${BASH_REMATCH[1]}" >/dev/null
 }
 

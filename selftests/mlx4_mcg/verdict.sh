@@ -20,6 +20,13 @@ a_healthy_debug_log_is_clean() {
 	expect_eq "its verdict on the log without levels" "$out" "No problem found."
 }
 
+disable_port() {
+	ibportstate -C "${dev[0]}" -P 1 -D 0 1 disable >/dev/null
+	wait_for port_is DOWN
+	expect_verdict "error no-link"
+	stop_sm
+}
+
 an_infiniband_port() {
 	card_set port_state=init
 	load_driver
@@ -42,11 +49,20 @@ an_infiniband_port() {
 	wait_for has_carrier 0
 	expect_verdict ""
 
-	ibportstate -C "${dev[0]}" -P 1 -D 0 1 disable >/dev/null
-	wait_for port_is DOWN
-	expect_verdict "error no-link"
-	run_printed_fix
-	stop_sm
+	disable_port
+	if run_printed_fix ibportstate 2>"$scratch/refusal"; then
+		start_sm
+		wait_for has_carrier 0
+		expect_verdict ""
+		disable_port
+	else
+		# Debian 13's cannot.
+		expect_contains "$(<"$scratch/refusal")" "Can't open UMAD port"
+	fi
+	run_printed_fix devlink
+	wait_for have_verbs_devices
+	wait_for find_netdev 0
+	ip link set dev "${netdev[0]}" up
 	start_sm
 	wait_for has_carrier 0
 	expect_verdict ""

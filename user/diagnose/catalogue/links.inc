@@ -16,7 +16,9 @@ TROUBLE(no_port_has_link, "no-link", warning, lasting,
 TROUBLE(port_disabled, "no-link", error, lasting,
     "",
     "The port has been disabled, so it has no link.",
-    "Run 'ibportstate -C {DEVICE} -P {PORT} -D 0 {PORT} enable'.")
+    "Run 'ibportstate -C {DEVICE} -P {PORT} -D 0 {PORT} enable'. Some of its releases, from "
+    "rdma-core 56 to 60, cannot open a port that is down. Then run 'devlink dev reload pci/{PCI}', "
+    "after which the card's jobs, network and VFs must be set up again.")
 
 TROUBLE(link_flapping, "link-flapping", warning, passing,
     "Link Down, three times within minutes",

@@ -25,6 +25,7 @@ void Case::report(Trouble trouble, Particulars particulars) const {
         return;
     }
     Blanks& blanks = particulars.blanks;
+    blanks.emplace_back("PCI", particulars.card);
     blanks.emplace_back("EFFECTS", kApplyEffects);
     blanks.emplace_back(
         "RELOAD",
