@@ -15,27 +15,34 @@ only_joined_groups_deliver() {
 	await_groups 0
 }
 
-# Told of the failure, mlx4_en falls back on promiscuous mode. The stock driver does not tell it.
-a_lost_unicast_address_is_reported() {
+# failed_writes_lose_no_unicast_address COUNT: the stock driver loses it without a word.
+failed_writes_lose_no_unicast_address() {
 	local mac=02:00:00:00:00:07
 	ip link add link "${netdev[0]}" name second address $mac type macvlan
 	defer ip link delete second
 	sysctl -q net.ipv6.conf.second.disable_ipv6=1
 	ip address add 198.51.100.1/24 dev second
 	on 1 ip address add 198.51.100.2/24 dev "${netdev[1]}"
-	on 1 ip neighbour add 198.51.100.1 lladdr $mac dev "${netdev[1]}"
+	defer on 1 ip address delete 198.51.100.2/24 dev "${netdev[1]}"
+	on 1 ip neighbour replace 198.51.100.1 lladdr $mac dev "${netdev[1]}"
 	local faults
 	faults=$(card_counter faults_injected)
-	cx3ctl 0 set fail_cmd=WRITE_MCG:1
+	cx3ctl 0 set fail_cmd=WRITE_MCG:1:"$1"
+	defer cx3ctl 0 set fail_cmd=WRITE_MCG:0
 	ip link set dev second up
 	wait_for card_failed_since "$faults"
+	await_mlx4_en
 
 	run on 1 ping -c 1 -w 5 198.51.100.1
 	if on_stock_driver; then
 		expect_status 1
 	else
 		expect_status 0
-		expect_contains "$(kernel_log)" "${netdev[0]}: Forcing promiscuous mode"
+		if [ "$(</sys/module/mlx4_core/parameters/mcg_spill)" = N ]; then
+			expect_contains "$(kernel_log)" "${netdev[0]}: Forcing promiscuous mode"
+		else
+			card_holds $mac || fail "it has no entry: $(kernel_log)"
+		fi
 	fi
 }
 
@@ -72,7 +79,7 @@ large_frames_pass() {
 	pings -s 8972 -M "do"
 }
 
-cases=(only_joined_groups_deliver a_lost_unicast_address_is_reported "tcp_flows ${address[1]}"
+cases=(only_joined_groups_deliver "failed_writes_lose_no_unicast_address "{1,4} "tcp_flows ${address[1]}"
 	tcp_flows_over_ipv6_on_a_vlan "after_removals allmulticast" large_frames_pass)
-for_all_cases start_ethernet
-run_cases "${cases[@]}"
+run_cases "given start_ethernet" "${cases[@]}" \
+	"given start_ethernet 512 mcg_spill=0" "failed_writes_lose_no_unicast_address 4"
