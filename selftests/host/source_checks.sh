@@ -78,7 +78,7 @@ a_source_package_with_a_patch() {
 	tar -czf "$scratch/linux.orig.tar.gz" -C "$scratch" linux
 	cp -r "$tree" "$scratch/old"
 	edit mcg.c '1a * Patched.'
-	(cd "$scratch" && diff -ru old linux || true) | gzip >"$scratch/linux.diff.gz"
+	env -C "$scratch" diff -ru old linux | gzip >"$scratch/linux.diff.gz"
 	printf '%s\n' Files: ' 0 0 linux.orig.tar.gz' >"$scratch/plain.dsc"
 	printf '%s\n' Files: ' 0 0 linux.orig.tar.gz' ' 0 0 linux.diff.gz' >"$scratch/patched.dsc"
 	expect_taken "$scratch/patched.dsc"

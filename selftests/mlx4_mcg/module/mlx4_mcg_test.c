@@ -27,7 +27,7 @@
 #include <linux/pci.h>
 #include <linux/prandom.h>
 /* Later kernels declare mac_pton() only here. */
-#if __has_include(<linux/hex.h>)
+#if __has_include("linux/hex.h")
 #include <linux/hex.h>
 #endif
 
