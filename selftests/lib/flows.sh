@@ -34,10 +34,11 @@ comparable_rules() {
 
 # The driver's record of card 0's rules is the card's own list, and its counts agree.
 expect_recorded() {
-	local card
-	card=$(cx3ctl 0 rules | cut -d" " -f2- | comparable_rules)
-	expect_eq "the record against the card" "$(ask_driver rules | comparable_rules)" "$card"
-	expect_words "$(table_summary)" missed=0 memberships="$(grep -c . <<<"$card" || true)"
+	local card dump summary
+	wait_for read_views rules cx3ctl 0 rules
+	expect_eq "the record against the card" "$(comparable_rules <<<"$dump")" \
+		"$(cut -d" " -f2- <<<"$card" | comparable_rules)"
+	expect_words "$summary" missed=0 memberships="$(grep -c . <<<"$card" || true)"
 }
 
 # expect_rule TEXT OWNER: on our driver, mcgtool lists such a rule, and the record is right.

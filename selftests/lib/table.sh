@@ -83,13 +83,20 @@ sorted_model() {
 	perl -lane 'print "$F[1] ", join ",", sort { $a <=> $b } split /,/, $F[3]' | sort
 }
 
+# read_views REQUEST CARD-COMMAND...: sets $card, $dump and $summary. False if the card changed
+# meanwhile, as it does when IPv6 joins its groups some time after a link has come up.
+read_views() {
+	card=$("${@:2}") || fail "cannot read the card's $1"
+	dump=$(ask_driver "$1") || fail "cannot read the driver's $1"
+	summary=$(table_summary) || fail "cannot read the summary"
+	[ "$("${@:2}")" = "$card" ]
+}
+
 # The driver's dump and its counts agree with the card, so no slot has leaked.
 expect_consistent() {
 	local card dump summary heads
-	card=$(card_groups | sort -n)
-	dump=$(ask_driver groups)
-	expect_eq "the dump against the card" "$dump" "$card"
-	summary=$(table_summary)
+	wait_for read_views groups card_groups
+	expect_eq "the dump against the card" "$dump" "$(sort -n <<<"$card")"
 	heads=$(word heads "$summary")
 	# shellcheck disable=SC2046 # two words
 	expect_words "$summary" $(awk -v heads="$heads" 'NF { used[$1 >= heads]++ }

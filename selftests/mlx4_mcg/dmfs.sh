@@ -13,6 +13,13 @@ start_flows() {
 	connect 0 1
 	raise_socket_limits
 	wait_for answers "${address[0]}"
+	# The cases count rules, and IPv6 adds one while it checks its address.
+	wait_for ipv6_has_settled
+	await_mlx4_en
+}
+
+ipv6_has_settled() {
+	[ -z "$(ip -6 address show dev "${netdev[0]}" tentative)" ]
 }
 
 rule_commands() {
