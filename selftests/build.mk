@@ -52,32 +52,28 @@ test-kernels: ## the module's kselftests on every kernel in selftests/vm/kernels
 	$(Q)$(MAKE) KERNELS='$(all_kernels)' test-files
 	$(Q)selftests/run-tests $(all_kernels:%=--kernel %) $(or $(TESTS),module)
 
-SEEDS ?= 1-20,101-103,201-203,301-310,401-410
-STEPS ?= 300
 test-compare: ## the same random administration on the stock driver and ours: [SEEDS=1-20,301,401] [STEPS=300] [MODULE=FILE]
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) guest-modules guest-files $(BUILD)/cx3emu $(BUILD)/compare/members \
 		$(KERNELS:%=$(BUILD)/stamp/test-module-%)
-	$(Q)selftests/compare/judge $(KERNELS:%=--kernel %) --seeds $(SEEDS) --steps $(STEPS) \
+	$(Q)selftests/compare/judge $(KERNELS:%=--kernel %) $(SEEDS:%=--seeds %) $(STEPS:%=--steps %) \
 		$(if $(MODULE),--module '$(MODULE)')
 
 test-interop: ## opensm, perftest and other outside programs, on the stock driver and ours: [KERNELS=6.1]
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) test-files $(CACHE)/linux-5.10/release
-	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) --timeout 3600 interop
+	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) interop
 
 $(CACHE)/linux-debug/release: selftests/vm/debug.config | $(CACHE)/linux-6.12/release
 	$(call say,KERNEL,$(@D))
 	+$(Q)selftests/vm/setup/build-debug-kernel $(CACHE)/linux-6.12/source.tar.xz $(@D)
 $(BUILD)/stamp/module-debug $(BUILD)/stamp/test-module-debug: guest_kbuild =
 
-# The tests of the module. The rest test mcgtool, and need a larger kernel.
-debug_tests := cache defects devlink faults kdump limits netlink promisc size spill story \
-	refusals vf_limits vf_full_table vf_isolation dmfs debug
+debug_packages := $(guest_packages) gcc flex bison bc libelf-dev
 test-debug: ## the kselftests, failed allocations and races under KASAN and lockdep: [TESTS=debug]
-	$(call need,$(guest_packages) gcc flex bison bc libelf-dev)
+	$(call need,$(debug_packages))
 	$(Q)$(MAKE) KERNELS=debug test-files
-	$(Q)selftests/run-tests --kernel debug --timeout 7200 $(or $(TESTS),$(debug_tests))
+	$(Q)selftests/run-tests --kernel debug $(or $(TESTS),debuggable debug)
 
 RELEASED := 6dbe016
 $(BUILD)/released/build/mcgtool:
@@ -98,8 +94,9 @@ $(CACHE)/install-root-%.tar:
 	$(Q)$(as_root) selftests/install/make-root $* $@ >$(BUILD)/install-root.log 2>&1 || \
 		{ tail -n 30 $(BUILD)/install-root.log >&2; exit 1; }
 
+install_test_packages = $(guest_packages) $(deb_packages) $(rpm_packages) debootstrap ovmf lintian gpg gpg-agent openssl
 test-install: ## install, upgrade and remove the packages in a throw-away root, and boot it: [KEEP_ROOT=DIR] [CASES=REGEX]
-	$(call need,$(guest_packages) $(deb_packages) $(rpm_packages) debootstrap ovmf lintian gpg gpg-agent openssl)
+	$(call need,$(install_test_packages))
 	$(Q)$(MAKE) deb-files rpm-files guest-files $(BUILD)/cx3emu $(CACHE)/promtool $(install_root)
 	$(Q)lintian --fail-on error,warning $(BUILD)/*.deb
 	$(Q)$(MAKE) deb-files VERSION=$(VERSION).1 DEB_BUILD=all DEB_OUT=$(BUILD)/upgrade
@@ -109,30 +106,20 @@ test-install: ## install, upgrade and remove the packages in a throw-away root, 
 test-probe: ## fail each firmware command of the probe in turn: [KERNELS=6.1]
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) test-files
-	$(Q)$(MAKE) $(KERNELS:%=probe-%)
-
-probe-%:
-	$(Q)selftests/vm/run --kernel $* --append slub_debug=FZPU,kmalloc-* --timeout 7200 -- selftests/probe-failures
+	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) probe
 
 SOAKS ?= table sriov
 soak: ## injected faults, 100 loads and hostile VFs, on each kernel: [SOAKS=table|sriov]
 	$(call need,$(guest_packages))
 	$(Q)$(MAKE) test-files
-	$(Q)$(MAKE) $(foreach soak,$(SOAKS),$(KERNELS:%=soak-$(soak)-%))
+	$(Q)selftests/run-tests $(KERNELS:%=--kernel %) $(SOAKS:%=soak-%)
 
-soak_guest = selftests/vm/run --kernel $* --append slub_debug=FZP --timeout 7200
-soak-table-%:
-	$(Q)$(soak_guest) --cpus 2 -- selftests/soak
-
-soak-sriov-%:
-	$(Q)$(soak_guest) --card vfs=2 -- selftests/soak sriov
-
-release_suites := lint test test-model test-compat test-kernels test-compare test-interop test-probe \
-	test-debug soak test-install test-compilers 'fuzz FUZZ_SECONDS=60'
+# The suites run side by side, so all that two of them need is installed and built first.
 .PHONY: test-release
 test-release: ## every suite that has yet to pass on this tree, and a table of them all
-	$(call need,python3)
-	+$(Q)MAKE='$(MAKE)' selftests/run-release $(BUILD)/release $(release_suites)
+	$(call need,$(lint_packages) $(debug_packages) $(install_test_packages) clang git)
+	$(Q)$(MAKE) KERNELS='$(all_kernels) debug' test-files $(unit_tests) $(fuzzers) $(CACHE)/promtool
+	$(Q)selftests/run-release
 
 # Benchmarks' helper programs use mcgtool's library.
 bench_programs := $(patsubst selftests/%.cpp,$(BUILD)/%,$(wildcard selftests/bench/*.cpp))

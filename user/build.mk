@@ -34,8 +34,8 @@ fuzz_sources := $(call sources_in,selftests/fuzz)
 # Rewritten only when the directory's list of files changes.
 $(BUILD)/unity/%/UnifiedSource.cpp: FORCE
 	@mkdir -p $(@D)
-	@printf '#include "%s"\n' $(filter-out %/main.cpp,$(sort $(wildcard $*/*.cpp))) > $@.new
-	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+	@list=$$(printf '#include "%s"\n' $(filter-out %/main.cpp,$(sort $(wildcard $*/*.cpp)))); \
+		[ "$$list" = "$$(cat $@ 2>/dev/null)" ] || echo "$$list" > $@
 
 define variant_rules
 $(BUILD)/obj/$1/%.o: %.cpp

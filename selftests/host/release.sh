@@ -1,39 +1,47 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# What "make test-release" remembers, in a tree whose suites only note that they ran.
+# What "make test-release" remembers, in a tree whose jobs only note that they ran.
 
 # shellcheck source=selftests/lib/ktap.sh
 . "$(dirname "$0")/../lib/ktap.sh"
-run_release=$(realpath "$(dirname "$0")/../run-release")
+selftests=$(realpath "$(dirname "$0")/..")
 
 begin_case() {
 	mkdir -p "$scratch/tree/build"
 	cd "$scratch/tree" || exit
-	unset MAKEFLAGS MAKE
-	# shellcheck disable=SC2016 # for make
-	printf '%s\n\t%s\n' 'one two three:' \
-		'@echo $@ >>build/ran; mkdir -p build/test-logs; echo $@ >build/test-logs/guest; . build/$@.does' >Makefile
-	touch build/{one,two,three}.does
+	touch source build/{one,two,three}.does
 }
 
-# expect_run STATUS "SUITES THAT RAN"
+# One job at a time, and the last two are one suite.
+release() {
+	PYTHONPATH=$selftests /usr/bin/python3 -B - <<-'END'
+		import os, pathlib, sys
+		from runner import job, records
+		os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+		jobs = [job.Job(name, ["sh", "-c", f"echo {name} >>build/ran; . build/{name}.does"], has_cases=False, share=1)
+		        for name in ("one", "two", "three")]
+		sys.exit(records.complete({"first": jobs[:1], "rest": jobs[1:]}, pathlib.Path("build/release")))
+	END
+}
+
+# expect_run STATUS "JOBS THAT RAN"
 expect_run() {
 	: >build/ran
-	run "$run_release" build/release one two three
-	expect_eq "the suites that ran" "$(xargs <build/ran)" "$2"
+	run release
+	expect_eq "the jobs that ran" "$(xargs <build/ran)" "$2"
 	expect_status "$1"
 }
 
 it_resumes_until_the_tree_changes() {
-	# shellcheck disable=SC2016 # for the suite's shell, whose grandparent is the runner
-	echo 'kill -INT $(cut -d" " -f4 /proc/$PPID/stat); exit 1' >build/two.does
+	# shellcheck disable=SC2016 # for the job's shell
+	echo 'kill -INT $PPID; exit 1' >build/two.does
 	expect_run 1 "one two"
 	expect_contains "$err" Stopped
 	: >build/two.does
 	expect_run 0 "two three"
 	expect_run 0 ""
 	expect_contains "$out" "3 passed, 0 failed, 0 skipped"
-	chmod +x Makefile
+	chmod +x source
 	expect_run 0 "one two three"
 }
 
@@ -44,8 +52,15 @@ a_failure_keeps_its_logs_and_is_not_forgotten() {
 	: >build/two.does
 	expect_run 1 two
 	expect_contains "$out" FLAKY
-	expect_contains "$(cat build/release/*/two.2.log)" "the cause"
-	expect_eq "its guests' logs" "$(cat build/release/*/two.2/guest)" two
+	expect_contains "$(cat build/release/*/two.1.log)" "the cause"
+}
+
+a_failed_case_counts_whatever_the_status() {
+	echo 'echo "ok 1 this"; echo "not ok 2 that"' >build/three.does
+	expect_run 1 "one two three"
+	expect_contains "$out" "not ok 2 that"
+	expect_contains "$(grep '^  first' <<<"$out")" passed
+	expect_contains "$(grep '^  rest' <<<"$out")" FAILED
 }
 
 a_pass_on_a_changing_tree_does_not_count() {
@@ -55,4 +70,4 @@ a_pass_on_a_changing_tree_does_not_count() {
 }
 
 run_cases it_resumes_until_the_tree_changes a_failure_keeps_its_logs_and_is_not_forgotten \
-	a_pass_on_a_changing_tree_does_not_count
+	a_failed_case_counts_whatever_the_status a_pass_on_a_changing_tree_does_not_count

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # mcgtool bridge through silence, moves, lost events, a reload and 500 guests, and in a machine.
 # guest: --cpus 1 --card vfs=2 --card ''
+# seconds: 400
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Debian's diagnostics, verbs examples, benchmarks and uDAPL tests, on a subnet under opensm.
+# seconds: 100
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # VRRP between two VFs of one port (2 and 3), which share a virtual MAC. Card 1 is their client.
 # guest: --cpus 1 --card vfs=2 --card ''
+# seconds: 180
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

@@ -3,6 +3,7 @@
 # PCI error recovery through the kernel's AER driver, and the card's own fatal error under VFs.
 # The AER thread has real-time priority and spins while a VF waits for its host, so it needs two CPUs.
 # guest: --cpus 2 --card vfs=2 --card ''
+# seconds: 140
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

@@ -3,6 +3,7 @@
 # apply puts the network back: when the size fails, when it is killed, and under network managers.
 # guest: --cpus 1 --card vfs=2 --card ''
 # driver: ours
+# seconds: 600
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

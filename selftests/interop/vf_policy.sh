@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What a host sets on a VF with "ip link": a VLAN, an address and its check, and the link's state.
 # guest: --cpus 1 --card vfs=2 --card ''
+# seconds: 160
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A VF in a virtual machine of its own, which runs the stock driver of an older kernel.
 # guest: --cpus 1 --card vfs=2 --card ''
+# seconds: 360
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

@@ -124,7 +124,7 @@ for_all_cases() {
 }
 
 # run_cases 'FUNCTION [ARG...]'...: each in a subshell, where any failing command fails it.
-# $scratch is an empty directory. CASES=REGEX runs only the matching ones.
+# $scratch is an empty directory. CASES=REGEX runs only the matching ones; LIST_CASES=1 only names them.
 # 'given FUNCTION [ARG...]' among them is for_all_cases, for those up to the next.
 run_cases() {
 	local cases=() name words number=0 verdict failed=0 skipped=0 started line given=
@@ -135,6 +135,7 @@ run_cases() {
 			cases+=("$name$given")
 		fi
 	done
+	[ -z "${LIST_CASES:-}" ] || { printf '%s\n' "${cases[@]}"; return; }
 	echo "KTAP version 1"
 	echo "1..${#cases[@]}"
 	given=
