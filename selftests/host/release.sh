@@ -63,6 +63,14 @@ a_failed_case_counts_whatever_the_status() {
 	expect_contains "$(grep '^  rest' <<<"$out")" FAILED
 }
 
+on_a_mended_tree_what_failed_goes_first() {
+	echo false >build/three.does
+	expect_run 1 "one two three"
+	echo mended >source
+	: >build/three.does
+	expect_run 0 "three one two"
+}
+
 a_pass_on_a_changing_tree_does_not_count() {
 	echo 'touch new' >build/one.does
 	expect_run 1 one
@@ -70,4 +78,5 @@ a_pass_on_a_changing_tree_does_not_count() {
 }
 
 run_cases it_resumes_until_the_tree_changes a_failure_keeps_its_logs_and_is_not_forgotten \
-	a_failed_case_counts_whatever_the_status a_pass_on_a_changing_tree_does_not_count
+	a_failed_case_counts_whatever_the_status on_a_mended_tree_what_failed_goes_first \
+	a_pass_on_a_changing_tree_does_not_count

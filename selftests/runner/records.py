@@ -41,7 +41,9 @@ class Records:
     def run(self, jobs: list[Job]) -> None:
         left = [job for job in jobs if not self.file(job, "passed").exists()]
         print(f"{len(left)} of {len(jobs)} jobs have yet to pass. Their logs go to {self.directory}.", flush=True)
-        for result in run_all(left, self.new_log):
+        # What has passed on no tree is the likeliest to fail, and any mend starts the run anew.
+        passed_before = {record.stem for record in self.directory.parent.glob("*/*.passed")}
+        for result in run_all(left, self.new_log, last=passed_before):
             print(result.report(), flush=True)
             if tree_digest() != self.digest:
                 sys.exit("The tree has changed meanwhile, so these results are of no one version. Start again.")

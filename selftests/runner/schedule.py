@@ -4,7 +4,7 @@
 import os
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,9 +41,9 @@ def core_for(job: Job, running: list[Running]) -> int | None:
     return core if load == 0 or (load < 1 and job.share < 1) else None
 
 
-def run_all(jobs: list[Job], log_of: Callable[[Job], Path]) -> Iterator[Result]:
+def run_all(jobs: list[Job], log_of: Callable[[Job], Path], last: Container[str] = ()) -> Iterator[Result]:
     """Those that need a whole core go first. Then the longest do, so that no core idles at the end."""
-    waiting = sorted(jobs, key=lambda job: (job.share < 1, -job.seconds))
+    waiting = sorted(jobs, key=lambda job: (job.name in last, job.share < 1, -job.seconds))
     running: list[Running] = []
     try:
         while waiting or running:

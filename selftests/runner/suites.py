@@ -73,8 +73,9 @@ class Kernel:
         launcher = [str(SELFTESTS / "vm/run"), "--kernel", self.name, "--timeout", "1200", "--cpus", "2",
                     *([] if "--card " in options else ["--card", "", "--card", ""]), *shlex.split(options)]
         if self.name == DEBUG_KERNEL:
+            # With one CPU the stock mlx4_en has one ring, and then never releases its first QP number.
+            launcher += ["--cpus", "2", "--timeout", "7200", "--", str(SELFTESTS / "debug/checked")]
             # On half a core it would spend most of its time on its timer ticks.
-            launcher += ["--timeout", "7200", "--", str(SELFTESTS / "debug/checked")]
             share = 1
         else:
             launcher += ["--append", f"slub_debug={checks}", "--"]
