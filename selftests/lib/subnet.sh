@@ -92,6 +92,11 @@ has_carrier() {
 	[[ $(on "$1" ip link show dev "${netdev[$1]}") == *LOWER_UP* ]]
 }
 
+# in_broadcast_group CARD: after a port event IPoIB joins anew, and keeps its carrier meanwhile.
+in_broadcast_group() {
+	[[ $(<"/sys/kernel/debug/ipoib/${netdev[$1]}_mcg") =~ :0:0:0:ffff:ffff[^G]*complete:\ +yes ]]
+}
+
 # has_gid CARD TAIL: the kernel enters an address in the GID table some time after it was given.
 has_gid() {
 	grep -qs "$2\$" "/sys/class/infiniband/${dev[$1]}"/ports/1/gids/{0..7}
@@ -129,6 +134,12 @@ connect() {
 	for card; do
 		wait_for has_carrier "$card"
 	done
-	# A worker enters the addresses in the GID tables.
-	[ "$(port_file link_layer "$1")" != Ethernet ] || await_mlx4_en
+	if [ "$(port_file link_layer "$1")" = Ethernet ]; then
+		# A worker enters the addresses in the GID tables.
+		await_mlx4_en
+	else
+		for card; do
+			wait_for in_broadcast_group "$card"
+		done
+	fi
 }
