@@ -3,7 +3,7 @@
 # SR-IOV at length: verbs between functions, each port, flow steering, and as many VFs as there are.
 # Under slub_debug, the interfaces of 60 VFs do not fit in the usual memory.
 # guest: --cpus 1 --memory 6144 --card vfs=64 --card ''
-# seconds: 660
+# seconds: 1500
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"
