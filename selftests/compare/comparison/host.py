@@ -95,6 +95,13 @@ def settle() -> None:
     wait_for("the driver's workers", lambda: not driver_is_busy())
 
 
+def link_is_unnoticed(netdev: str) -> bool:
+    """The stack hears of a carrier up to a second late, and only then joins IPv6's groups."""
+    with suppress(OSError):
+        return read(f"{NET}/{netdev}/carrier") == "1" and read(f"{NET}/{netdev}/operstate").endswith("down")
+    return False
+
+
 def verbs_program(card: int) -> Coprocess:
     return Coprocess(f"{os.environ['MCG_BUILD']}/compare/members", listing(card, "infiniband")[0])
 
@@ -236,6 +243,14 @@ class Host:
         self.await_netdevs()
         return {}
 
+    def await_joins(self) -> None:
+        """The driver reports a carrier, the stack joins its groups, and the driver carries that out."""
+        settle()
+        wait_for("the stack to notice the links", lambda: not any(map(link_is_unnoticed, os.listdir(NET))))
+        # This needs the lock under which the stack makes its joins.
+        self.ip.run("link set lo up")
+        settle()
+
     def change_sockets(self, verb: str, netdev: str, first: str, count: str) -> Answer:
         if netdev not in self.sockets:
             self.sockets[netdev] = socket.socket(type=socket.SOCK_DGRAM)
@@ -371,7 +386,7 @@ class Host:
             return {}
         # In these modes mlx4_en joins nothing more, so chance would decide which earlier joins it has made.
         if {"promisc", "allmulticast", "master"} & set(words):
-            settle()
+            self.await_joins()
         complaint = self.ip.run(" ".join(words))
         if os.path.exists(f"{NET}/{VF_NETDEVS[0]}") and int(read(f"{NET}/{HOST_NETDEV}/flags"), 16) & IFF_UP:
             self.host_address = address_of(HOST_NETDEV)
