@@ -386,7 +386,11 @@ class Host:
             return {}
         # In these modes mlx4_en joins nothing more, so chance would decide which earlier joins it has made.
         if {"promisc", "allmulticast", "master"} & set(words):
-            self.await_joins()
+            try:
+                self.await_joins()
+            except TimeoutError as error:
+                # The judge would take an error for ip's refusal, and leave the step out without a word.
+                sys.exit(f"no answer: {error}")
         complaint = self.ip.run(" ".join(words))
         if os.path.exists(f"{NET}/{VF_NETDEVS[0]}") and int(read(f"{NET}/{HOST_NETDEV}/flags"), 16) & IFF_UP:
             self.host_address = address_of(HOST_NETDEV)
