@@ -8,7 +8,7 @@
       says 'listening', and prints a dot for each datagram. The words are:
         source=ADDRESS  joins for that sender only
         before=N        first joins so many other groups, and ignores each failure
-        pause=SECONDS   sleeps whenever it has read all there is
+        asleep          reads nothing, for ten minutes
         unjoined        does not join
 """
 
@@ -59,12 +59,11 @@ def listen(netdev: str, group: str, port: str, *words: str) -> None:
         with contextlib.suppress(*([OSError] if "before" in given else [])):
             join(receiver, netdev, group, given.get("source", ""))
     os.write(1, b"listening\n")
+    if "asleep" in given:
+        time.sleep(600)
     while True:
-        try:
-            receiver.recv(2048, socket.MSG_DONTWAIT if "pause" in given else 0)
-            os.write(1, b".")
-        except BlockingIOError:
-            time.sleep(float(given["pause"]))
+        receiver.recv(2048)
+        os.write(1, b".")
 
 
 def send(rate: str, *streams: str) -> None:

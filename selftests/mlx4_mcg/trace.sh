@@ -156,7 +156,7 @@ the_reader_is_stopped() {
 the_reader_is_slow() {
 	set_sysctl net.core.rmem_default 8192
 	set_sysctl net.core.rmem_max 8192
-	start_listener "$eth" $group 5000 pause=60
+	start_listener "$eth" $group 5000 asleep
 	wait_for grep -qE ':1388 .* [1-9][0-9]* *$' /proc/net/udp
 	expect_loss socket-overrun socket
 	run_the_commands
