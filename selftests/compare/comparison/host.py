@@ -386,11 +386,7 @@ class Host:
             return {}
         # In these modes mlx4_en joins nothing more, so chance would decide which earlier joins it has made.
         if {"promisc", "allmulticast", "master"} & set(words):
-            try:
-                self.await_joins()
-            except TimeoutError as error:
-                # The judge would take an error for ip's refusal, and leave the step out without a word.
-                sys.exit(f"no answer: {error}")
+            self.await_joins()
         complaint = self.ip.run(" ".join(words))
         if os.path.exists(f"{NET}/{VF_NETDEVS[0]}") and int(read(f"{NET}/{HOST_NETDEV}/flags"), 16) & IFF_UP:
             self.host_address = address_of(HOST_NETDEV)
@@ -414,6 +410,9 @@ def main() -> int:
         began[:] = [time.monotonic()]
         try:
             answer = host.step(*line.split())
+        except TimeoutError as error:
+            # The judge would take an error for a refusal, and leave the step out without a word.
+            sys.exit(f"no answer: {error}")
         except (OSError, subprocess.CalledProcessError) as error:
             answer = {"error": str(error)}
         finally:
