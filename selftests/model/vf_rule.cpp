@@ -157,6 +157,8 @@ RuleVerdict check_vf_rule(std::span<const uint8_t> sent, uint32_t words) {
         return {.bounded = true};
     }
     require(exact[2] == 0 || exact[2] == 3, "a sniffer, a mirror or a unicast default has passed");
+    require((exact[3] & 4) == 0 && exact[5] == 0 && exact[6] == 0,
+            "an exclusive rule, or one for another function, has passed");
     require(begins_with(exact, kEthernet) || begins_with(exact, kInfiniBand),
             "a rule that names no destination has passed");
     begins_with(exact, kEthernet) ? check_ethernet(exact) : check_infiniband(exact);
