@@ -25,10 +25,11 @@ say = @printf '  %-7s %s\n' '$1' '$2'
 # A target installs what it needs, and only then starts a make that uses it.
 need = $(Q)selftests/vm/setup/install-packages $1
 program_packages := g++ make libibverbs-dev librdmacm-dev libibumad-dev libnl-3-dev \
-	libnl-genl-3-dev libkmod-dev libre2-dev libicu-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+	libnl-genl-3-dev libkmod-dev libarchive-dev libre2-dev libicu-dev libcli11-dev libfmt-dev \
+	nlohmann-json3-dev
 guest_packages := $(program_packages) gcc-12 binutils libelf1 libssl3 kmod xz-utils zstd python3 \
 	qemu-system-x86 ibverbs-providers perl rsync patchelf debian-archive-keyring
-test_packages := $(guest_packages) python3-yaml libgtest-dev libgmock-dev patch
+test_packages := $(guest_packages) python3-yaml libgtest-dev libgmock-dev patch cpio
 lint_packages := $(test_packages) clang-format clang-tidy libclang-rt-dev sparse shellcheck mypy \
 	python3-sphinx
 

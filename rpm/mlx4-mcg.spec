@@ -11,6 +11,7 @@ BuildRequires:  gcc-c++
 BuildRequires:  make
 BuildRequires:  pkgconfig(fmt)
 BuildRequires:  pkgconfig(icu-uc)
+BuildRequires:  pkgconfig(libarchive)
 BuildRequires:  pkgconfig(libibumad)
 BuildRequires:  pkgconfig(libibverbs)
 BuildRequires:  pkgconfig(libkmod)

@@ -17,7 +17,8 @@ cxx_fuzz = clang++ -O1 -gline-tables-only $(sanitizers) -fsanitize=fuzzer-no-lin
 
 # The card must not see include/: a wrong formula would then pass on both sides.
 cxx_includes = $(if $(findstring cx3emu,$1),,-Iinclude -isystem /usr/include/libnl3)
-mcgtool_libs := -libverbs -lrdmacm -libumad -lnl-genl-3 -lnl-3 -lkmod -lre2 -licuuc -lfmt -pthread
+mcgtool_libs := -libverbs -lrdmacm -libumad -lnl-genl-3 -lnl-3 -lkmod -larchive -lre2 -licuuc -lfmt \
+	-pthread
 cx3emu_libs := -lfmt
 
 sources_in = $(sort $(shell find $1 -name '*.cpp' ! -name main.cpp 2>/dev/null))

@@ -29,8 +29,21 @@ expect_booted_with() {
 	expect_driver "$@"
 }
 
+# The image is one that the distribution's own tool has made.
+expect_image_judged_by_content() {
+	local file=/etc/modprobe.d/passing.conf
+	expect_booted_with "$@"
+	echo 'options mlx4_core log_num_mcg=14' >$file
+	run mcgtool -j doctor
+	rm $file
+	expect_contains "$out" stale-initramfs
+	run mcgtool -j doctor
+	expect_lacks "$out" stale-initramfs
+	expect_lacks "$out" "was not checked"
+}
+
 set_size_11() {
-	expect_booted_with "$1" 248
+	expect_image_judged_by_content "$1" 248
 	mcgtool config set log_mcg_size=11 --update-initramfs
 }
 

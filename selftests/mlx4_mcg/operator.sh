@@ -101,29 +101,66 @@ a_full_disk_leaves_the_old_file() {
 }
 
 # The real tools take minutes here, so two scripts stand in. "make test-install" uses the real ones.
-a_stale_initramfs() {
-	local release image
+# Gives two kernels an image each, from an update-initramfs that packs the driver and modprobe.d.
+have_images() {
 	may_configure
 	release=$(uname -r)
 	image=/boot/initrd.img-$release
-	mkdir -p /boot
+	mkdir -p /boot /etc/modprobe.d
 	mkdir /lib/modules/other
-	touch -d yesterday "$image" /boot/initrd.img-other /lib/modules/other/modules.dep
+	touch /boot/initrd.img-other /lib/modules/other/modules.dep
 	defer rm -r "$image" /boot/initrd.img-other /lib/modules/other
-	printf '#!/bin/sh\necho usr/lib/modules/mlx4_core.ko\n' >"$scratch/lsinitramfs"
-	# shellcheck disable=SC2016 # for the script to expand
-	printf '#!/bin/sh\necho "$*" >/boot/initrd.img-$3\n' >"$scratch/update-initramfs"
-	chmod +x "$scratch"/*initramfs
+	install /dev/stdin "$scratch/update-initramfs" <<-'END'
+		#!/bin/sh
+		find /etc/modprobe.d "$(modinfo -n mlx4_core)" | cpio --quiet -o -H newc | zstd -1 >"/boot/initrd.img-$3"
+	END
 	PATH=$scratch:$PATH
+	update-initramfs -u -k "$release"
+}
 
+# By the times alone, every input is then newer than the image.
+doctor_on_an_old_image() {
+	touch -d yesterday "$image"
+	run mcgtool -j doctor
+}
+
+an_initramfs_is_judged_by_content() {
+	have_images
+	mcgtool config set log_num_mcg=14 --update-initramfs
+	chmod 600 "$settings_file"
+	echo "# for the feeds" >>"$settings_file"
+	doctor_on_an_old_image
+	expect_lacks "$out" initr
+
+	use-driver stock
+	defer use-driver ours
+	doctor_on_an_old_image
+	expect_contains "$out" "its mlx4_core is not $(modinfo -n mlx4_core)"
+	update-initramfs -u -k "$release"
+	doctor_on_an_old_image
+	expect_lacks "$out" initr
+
+	rm "$settings_file"
+	doctor_on_an_old_image
+	expect_contains "$out" "it has log_num_mcg=14, and modprobe.d has no options"
+
+	truncate --size 1000 "$image"
+	doctor_on_an_old_image
+	expect_contains "$out" "$image could not be read"
+}
+
+a_stale_initramfs() {
+	have_images
+	touch -d yesterday "$image"
+	cp "$image" "$scratch/image"
 	run mcgtool config set log_num_mcg=14
 	expect_contains "$out" "update-initramfs -u -k $release"
-	expect_eq "the image, unasked" "$(<"$image")" ""
+	cmp "$image" "$scratch/image" || fail "the image was rebuilt unasked"
 	run mcgtool doctor
 	expect_contains "$out" "warning: stale-initramfs"
 	mcgtool config set log_num_mcg=14 --update-initramfs
-	expect_eq "the rebuild" "$(<"$image")" "-u -k $release"
-	expect_eq "the other kernel's rebuild" "$(</boot/initrd.img-other)" "-u -k other"
+	expect_contains "$(zstd -dc "$image" | grep -a ^options)" log_num_mcg=14
+	expect_contains "$(zstd -dc /boot/initrd.img-other | grep -a ^options)" log_num_mcg=14
 	run mcgtool doctor
 	expect_lacks "$out" stale-initramfs
 
@@ -136,4 +173,4 @@ a_stale_initramfs() {
 }
 
 run_cases show_and_groups a_full_table_overruns_the_monitor a_firmware_limit dmfs soft_roce \
-	a_full_disk_leaves_the_old_file a_stale_initramfs
+	a_full_disk_leaves_the_old_file an_initramfs_is_judged_by_content a_stale_initramfs

@@ -3,14 +3,32 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "base/error.hpp"
 #include "base/strings.hpp"
 #include "base/subprocess.hpp"
+#include "host/boot_image.hpp"
 #include "host/modprobe.hpp"
 
 namespace mcg {
+namespace {
+
+// The same text for any files that come to the same. The command line counts for both sides.
+std::string effective_options(const std::vector<Assignment>& assignments) {
+    std::map<std::string, std::string> by_name;
+    for (const Assignment& each : assignments) {
+        if (each.source != kCommandLineSource) {
+            by_name[each.argument.name] = each.argument.text();
+        }
+    }
+    const auto options = transformed(by_name, [](const auto& each) { return each.second; });
+    return options.empty() ? "no options" : join(options, " ");
+}
+
+}  // namespace
 
 std::vector<Initramfs> Initramfs::find_all(const Sysfs& root) {
     struct Naming {
@@ -63,16 +81,49 @@ bool Initramfs::is_older_than(const std::string& path) const {
                std::tie(other.st_ctim.tv_sec, other.st_ctim.tv_nsec);
 }
 
-std::optional<bool> Initramfs::holds_module(const std::string& module) const {
-    const auto lister = find_program(tool_ == Tool::dracut ? "lsinitrd" : "lsinitramfs");
-    if (!lister) {
+bool Initramfs::may_be_stale(const std::string& module, const Sysfs& root) const {
+    std::vector<std::string> inputs = read_module_config(module, root).files;
+    // A file or a module that was removed shows only in these.
+    inputs.push_back(root.path("/etc/modprobe.d"));
+    inputs.push_back(root.path("/lib/modules/" + release_ + "/modules.dep"));
+    if (const auto installed = installed_module(module, root, release_)) {
+        inputs.push_back(installed->path);
+    }
+    return std::ranges::any_of(inputs, [this](const auto& input) { return is_older_than(input); });
+}
+
+std::optional<Initramfs::Comparison> Initramfs::compare(const std::string& module,
+                                                        const Sysfs& root) const {
+    const auto is_module = [&module](const std::string& path) {
+        return contains(path, "/lib/modules/") && base_name(path).starts_with(module + ".ko");
+    };
+    const auto files = read_boot_image(image_, [&is_module](const std::string& path) {
+        return is_module(path) || is_modprobe_file(path);
+    });
+    // libkmod gets the copies through /proc, which a chroot may lack.
+    if (!files || !Sysfs().exists("/proc/self/fd")) {
         return std::nullopt;
     }
-    const ProgramResult listing = run_program({*lister, image_}, std::chrono::minutes(2));
-    if (!listing.succeeded) {
-        return std::nullopt;
+    std::optional<std::string_view> copy;
+    for (const auto& [path, content] : *files) {
+        // Any other module of the name takes the place of the kernel's own.
+        if (is_module(path) && (!copy || !contains(path, "/kernel/"))) {
+            copy = content;
+        }
     }
-    return contains(listing.output, "/" + module + ".ko");
+    if (!copy) {
+        return Comparison{};
+    }
+    const auto installed = installed_module(module, root, release_);
+    if (installed && installed->description != module_description(*copy)) {
+        return Comparison{true, fmt::format("its {} is not {}", module, installed->path)};
+    }
+    const std::string in_image = effective_options(options_in_copies(module, *files));
+    const std::string on_disk = effective_options(read_module_config(module, root).assignments);
+    if (in_image != on_disk) {
+        return Comparison{true, fmt::format("it has {}, and modprobe.d has {}", in_image, on_disk)};
+    }
+    return Comparison{true};
 }
 
 std::vector<std::string> Initramfs::rebuild_command() const {

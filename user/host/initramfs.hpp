@@ -20,9 +20,16 @@ public:
     static std::optional<Initramfs> find(const Sysfs& root);
 
     const std::string& image() const { return image_; }
-    bool is_older_than(const std::string& path) const;
-    // Lists the image, which takes seconds. Absent if it cannot be listed.
-    std::optional<bool> holds_module(const std::string& module) const;
+    // By the files' times alone, which costs nothing: whether the module or modprobe.d has been
+    // touched since the image was built.
+    bool may_be_stale(const std::string& module, const Sysfs& root) const;
+
+    struct Comparison {
+        bool holds_module = false;
+        std::string difference;  // empty if it would load the module as the system does
+    };
+    // Reads the whole image, which may take a second. Absent if it cannot be read.
+    std::optional<Comparison> compare(const std::string& module, const Sysfs& root) const;
 
     std::vector<std::string> rebuild_command() const;
     // Throws if the tool is missing, fails, or leaves the image as it was.
@@ -30,6 +37,8 @@ public:
 
 private:
     enum class Tool { initramfs_tools, dracut };
+
+    bool is_older_than(const std::string& path) const;
 
     std::string image_;
     std::string release_;

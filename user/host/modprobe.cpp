@@ -2,6 +2,7 @@
 #include "host/modprobe.hpp"
 
 #include <libkmod.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,10 @@
 #include <map>
 #include <memory>
 #include <new>
+
+#include "base/error.hpp"
+#include "base/file_descriptor.hpp"
+#include "base/strings.hpp"
 
 namespace mcg {
 namespace {
@@ -76,22 +81,35 @@ void assign_own(std::vector<Assignment>& assignments, const Directives& found,
     }
 }
 
-// The files that modprobe reads, in its order: sorted by name across the directories, where a
-// file in /etc hides one of the same name in /lib.
-std::vector<std::string> modprobe_files(const Sysfs& root, std::string_view without) {
-    std::map<std::string, std::string> by_name;
-    for (const char* prefix : {"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"}) {
-        const std::string directory = std::string(prefix) + "/modprobe.d/";
-        for (const std::string& name : root.names_in(directory)) {
-            const std::string path = root.path(directory + name);
-            if (path != without && !name.starts_with('.') &&
-                (name.ends_with(".conf") || name.ends_with(".alias"))) {
-                by_name.emplace(name, path);
+constexpr std::array<std::string_view, 5> kModprobeDirectories = {
+    "/etc/modprobe.d/", "/run/modprobe.d/", "/usr/local/lib/modprobe.d/", "/usr/lib/modprobe.d/",
+    "/lib/modprobe.d/"};
+
+// Those of the paths that modprobe reads, in its order: sorted by name across the directories,
+// where a file in /etc hides one of the same name in /lib.
+std::vector<std::string> in_modprobe_order(const std::vector<std::string>& paths) {
+    std::map<std::string_view, std::string> by_name;
+    for (const std::string_view directory : kModprobeDirectories) {
+        for (const std::string& path : paths) {
+            if (path.starts_with(directory) && is_modprobe_file(path)) {
+                by_name.emplace(base_name(path), path);
             }
         }
     }
+    return transformed(by_name, [](const auto& each) { return each.second; });
+}
+
+std::vector<std::string> modprobe_files(const Sysfs& root, std::string_view without) {
+    std::vector<std::string> present;
+    for (const std::string_view directory : kModprobeDirectories) {
+        for (const std::string& name : root.names_in(std::string(directory))) {
+            present.push_back(std::string(directory) + name);
+        }
+    }
+    std::erase_if(present, [&](const std::string& each) { return root.path(each) == without; });
     std::vector<std::string> files;
-    for (const auto& [name, path] : by_name) {
+    for (const std::string& each : in_modprobe_order(present)) {
+        const std::string path = root.path(each);
         // A link to /dev/null has done its job by hiding its namesakes.
         if (std::error_code gone; std::filesystem::is_regular_file(path, gone)) {
             files.push_back(path);
@@ -100,7 +118,47 @@ std::vector<std::string> modprobe_files(const Sysfs& root, std::string_view with
     return files;
 }
 
+// libkmod reads only what has a path.
+class MemoryFile {
+public:
+    explicit MemoryFile(std::string_view content) : file_(memfd_create("copy", MFD_CLOEXEC)) {
+        if (!file_ || write(file_.get(), content.data(), content.size()) != std::ssize(content)) {
+            throw call_failed(ErrorKind::unavailable, "Copying a file into memory", errno,
+                              "Free some memory, and try again.");
+        }
+    }
+
+    std::string path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+
+private:
+    FileDescriptor file_;
+};
+
+InstalledModule read_module(kmod_module* module, const std::string& path) {
+    InstalledModule found{path};
+    kmod_list* fields = nullptr;
+    kmod_module_get_info(module, &fields);
+    const KmodPointer<kmod_list> owner(fields);
+    kmod_list* field = nullptr;
+    kmod_list_foreach(field, fields) {
+        const std::string_view key = kmod_module_info_get_key(field);
+        const char* value = kmod_module_info_get_value(field);
+        found.description.push_back(fmt::format("{}={}", key, value));
+        if (key == "version") {
+            found.version = value;
+        }
+    }
+    return found;
+}
+
 }  // namespace
+
+bool is_modprobe_file(const std::string& path) {
+    const std::string_view name = base_name(path);
+    return includes(kModprobeDirectories,
+                    std::string_view(path).substr(0, path.size() - name.size())) &&
+           !name.starts_with('.') && (name.ends_with(".conf") || name.ends_with(".alias"));
+}
 
 const Assignment* last_assignment(const std::vector<Assignment>& assignments,
                                   std::string_view name) {
@@ -114,6 +172,17 @@ std::vector<Assignment> options_in_file(const std::string& module, const std::st
     std::vector<Assignment> assignments;
     assign_own(assignments, read_directives(module, path.c_str()), read_directives(module, nullptr),
                path);
+    return assignments;
+}
+
+std::vector<Assignment> options_in_copies(const std::string& module, const FileContents& files) {
+    const Directives command_line = read_directives(module, nullptr);
+    std::vector<Assignment> assignments;
+    for (const std::string& path :
+         in_modprobe_order(transformed(files, [](const auto& each) { return each.first; }))) {
+        const MemoryFile copy(files.at(path));
+        assign_own(assignments, read_directives(module, copy.path().c_str()), command_line, path);
+    }
     return assignments;
 }
 
@@ -162,20 +231,18 @@ std::optional<InstalledModule> installed_module(const std::string& module, const
     }
     const KmodPointer<kmod_module> found(unowned);
     const char* path = kmod_module_get_path(found.get());
-    if (path == nullptr) {
-        return std::nullopt;
+    return path != nullptr ? std::optional(read_module(found.get(), path)) : std::nullopt;
+}
+
+std::vector<std::string> module_description(std::string_view content) {
+    const MemoryFile copy(content);
+    const auto context = kmod_context(nullptr);
+    kmod_module* unowned = nullptr;
+    if (kmod_module_new_from_path(context.get(), copy.path().c_str(), &unowned) < 0) {
+        return {};
     }
-    InstalledModule installed{path};
-    kmod_list* fields = nullptr;
-    kmod_module_get_info(found.get(), &fields);
-    const KmodPointer<kmod_list> owner(fields);
-    kmod_list* field = nullptr;
-    kmod_list_foreach(field, fields) {
-        if (std::string_view(kmod_module_info_get_key(field)) == "version") {
-            installed.version = kmod_module_info_get_value(field);
-        }
-    }
-    return installed;
+    const KmodPointer<kmod_module> found(unowned);
+    return read_module(found.get(), copy.path()).description;
 }
 
 std::string kernel_release(const Sysfs& root) {

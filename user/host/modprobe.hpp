@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/boot_image.hpp"
 #include "host/kernel_arguments.hpp"
 #include "host/sysfs.hpp"
 
@@ -42,10 +43,21 @@ std::vector<Assignment> options_in_file(const std::string& module, const std::st
 ModuleConfig read_module_config(const std::string& module, const Sysfs& root,
                                 std::string_view without = {});
 
+// Whether modprobe reads a file of that absolute path, if no other hides it.
+bool is_modprobe_file(const std::string& path);
+
+// What modprobe would pass to the module from these files alone.
+std::vector<Assignment> options_in_copies(const std::string& module, const FileContents& files);
+
 struct InstalledModule {
     std::string path;
     std::string version;
+    // All that modinfo shows. It tells builds apart, and outlasts stripping and compression.
+    std::vector<std::string> description;
 };
+
+// Of the content of a module's file, compressed or not.
+std::vector<std::string> module_description(std::string_view content);
 
 // The file that modprobe would load into that kernel, or else into the running one.
 std::optional<InstalledModule> installed_module(const std::string& module, const Sysfs& root,

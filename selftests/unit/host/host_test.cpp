@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <random>
 
 #include "base/subprocess.hpp"
-#include "host/initramfs.hpp"
 #include "host/modprobe.hpp"
 #include "mcg/sources.hpp"
 #include "unit/support/support.hpp"
@@ -108,34 +104,6 @@ TEST(Modprobe, OrdersFilesByNameAndTheCommandLineLast) {
     }
     EXPECT_EQ(seen, "n=1 a.conf;n=2 b.conf;n=3 kernel command line;");
     EXPECT_EQ(config.blacklisted_in, std::vector{root.path("/etc/modprobe.d/b.conf")});
-}
-
-TEST(Initramfs, IsFoundForTheRunningKernel) {
-    const FakeRoot root;
-    EXPECT_FALSE(Initramfs::find(root.sysfs()));
-    root.write("/proc/sys/kernel/osrelease", "6.1.0\n");
-    root.write("/boot/initramfs-6.1.0.img", "");
-    root.write("/boot/initramfs-6.1.0kdump.img", "");
-    root.write("/boot/initrd.img-6.12.0", "");
-    const std::string image = root.path("/boot/initramfs-6.1.0.img");
-    const Initramfs found = Initramfs::find(root.sysfs()).value_or(Initramfs());
-    EXPECT_EQ(join(found.rebuild_command(), " "), "dracut --force " + image + " 6.1.0");
-
-    root.write("/lib/modules/6.12.0/modules.dep", "");
-    root.write("/boot/initrd.img-6.12.0.old-dkms", "");
-    const std::vector<Initramfs> all = Initramfs::find_all(root.sysfs());
-    ASSERT_EQ(all.size(), 2U);
-    EXPECT_EQ(all[0].image(), image);
-    EXPECT_EQ(all[1].image(), root.path("/boot/initrd.img-6.12.0"));
-
-    const auto date_image = [&image](std::time_t when) {
-        const timespec times[] = {{when, 0}, {when, 0}};
-        utimensat(AT_FDCWD, image.c_str(), times, 0);
-    };
-    date_image(std::time(nullptr) - 60);
-    EXPECT_TRUE(found.is_older_than(root.path("/proc")));
-    date_image(std::time(nullptr) + 60);
-    EXPECT_FALSE(found.is_older_than(root.path("/proc")));
 }
 
 TEST(Subprocess, PassesWordsAsTheyAreAndHasADeadline) {

@@ -6,6 +6,7 @@
 
 #include "mcg/parameters.hpp"
 #include "unit/mcgtool/tool.hpp"
+#include "unit/support/cpio.hpp"
 
 namespace mcg {
 namespace {
@@ -192,6 +193,21 @@ TEST_F(Config, SaysWhatStandsBetweenTheFileAndTheDriver) {
     EXPECT_HAS(run.out, R"("stale":true,"rebuilt":false,"command":"dracut --force )");
     EXPECT_HAS(run.out, R"("reload_needed":true)");
     EXPECT_HAS(config("set log_mcg_size=10").out, R"("reload_needed":false)");
+}
+
+TEST_F(Config, AsksForARebuildOnlyIfTheImageDiffers) {
+    root.write("/boot/initramfs-6.1.0.img",
+               cpio_of({{"lib/modules/6.1.0/mlx4_core.ko", "ELF"},
+                        {"etc/modprobe.d/a.conf",
+                         "options mlx4_core log_mcg_size=9 log_num_mgm_entry_size=9\n"}}));
+    EXPECT_HAS(config("set log_mcg_size=9").out, R"("stale":false)");
+    EXPECT_HAS(config("set log_mcg_size=11 --dry-run").out, R"("stale":true)");
+    EXPECT_HAS(config("set log_mcg_size=11").out, R"("stale":true)");
+    EXPECT_HAS(config("set log_mcg_size=9").out, R"("stale":false)");
+
+    root.write("/boot/initramfs-6.1.0.img", cpio_of({{"init", "no driver"}}));
+    EXPECT_HAS(config("set log_mcg_size=11 --dry-run").out, R"("stale":false)");
+    EXPECT_HAS(config("set log_mcg_size=11").out, R"("stale":false)");
 }
 
 TEST_F(Config, StaysUnderItsRoot) {

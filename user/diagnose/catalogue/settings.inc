@@ -142,6 +142,6 @@ TROUBLE(devlink_not_lasting, "devlink-not-lasting", warning, lasting,
 
 TROUBLE(stale_initramfs, "stale-initramfs", warning, lasting,
     "",
-    "The initramfs has its own older copy of mlx4_core and its options, which it may load at "
+    "The initramfs has its own, different copy of mlx4_core and its options, which it may load at "
     "boot.",
     "Rebuild it: {COMMAND}")

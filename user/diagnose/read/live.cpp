@@ -62,32 +62,21 @@ Installation read_installation(const Sysfs& root) {
     return installation;
 }
 
-std::optional<StaleInitramfs> find_stale_initramfs(const HostFacts& host, const LiveHost& live,
-                                                   const Sysfs& root) {
+std::optional<StaleInitramfs> find_stale_initramfs(Facts& facts, const Sysfs& root) {
     const auto initramfs = Initramfs::find(root);
-    if (!initramfs) {
+    if (!initramfs || !initramfs->may_be_stale(kCoreModule, root)) {
         return std::nullopt;
     }
-    std::vector<std::string> inputs = transformed(host.options.assignments, &Assignment::source);
-    if (live.installed && is_ours(live.installed)) {
-        inputs.push_back(live.installed->path);
+    const auto comparison = initramfs->compare(kCoreModule, root);
+    if (!comparison) {
+        facts.note(initramfs->image() +
+                   " could not be read, so its copy of the driver was not checked. It may need "
+                   "root, or be damaged.");
     }
-    // An option that was removed leaves no file to compare, but changes its directory.
-    const auto changed_since_load = [](const auto& each) {
-        return each.second.live && std::ranges::any_of(each.second.live->sizes, [](auto& size) {
-                   return size.configured != size.at_load;
-               });
-    };
-    if (!live.pending.empty() || std::ranges::any_of(host.cards, changed_since_load)) {
-        inputs.push_back(root.path("/etc/modprobe.d"));
-    }
-    const auto newer = std::ranges::find_if(inputs, [&initramfs](const std::string& input) {
-        return input != kCommandLineSource && initramfs->is_older_than(input);
-    });
-    if (newer == inputs.end() || initramfs->holds_module(kCoreModule) == false) {
+    if (!comparison || comparison->difference.empty()) {
         return std::nullopt;
     }
-    return StaleInitramfs{{initramfs->image(), 0, "older than " + *newer},
+    return StaleInitramfs{{initramfs->image(), 0, comparison->difference},
                           join(initramfs->rebuild_command(), " ")};
 }
 
@@ -261,7 +250,7 @@ Facts read_live_host(const LiveReading& how, const Sysfs& root) {
         live.sockets = read_live_sockets(how);
     }
     if (how.with_initramfs) {
-        live.stale_initramfs = find_stale_initramfs(host, live, root);
+        live.stale_initramfs = find_stale_initramfs(facts, root);
     }
 
     KernelLog log;

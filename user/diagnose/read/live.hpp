@@ -15,7 +15,7 @@ namespace mcg {
 
 struct LiveReading {
     std::optional<std::time_t> since;
-    bool with_initramfs = true;  // listing an image takes seconds
+    bool with_initramfs = true;  // reading an image may take a second
     // Called between two readings of the counters, if any interface has ever dropped packets.
     std::function<void()> pause = wait_for_counters;
     std::function<std::uint64_t(const std::string& interface)> driver_drops = ask_driver_for_drops;

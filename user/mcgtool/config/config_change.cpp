@@ -278,10 +278,12 @@ void handle_initramfs(Record& report, const ConfigChange& change, bool changed, 
     }
     const Initramfs& first = images.front();
     const bool rebuild = change.update_initramfs && !change.dry_run;
-    const bool outdated = !rebuild && (changed || first.is_older_than(root.path(kSettingsPath)));
-    const auto holds_driver =
-        outdated && root.is_host() ? first.holds_module(kCoreModule) : std::nullopt;
-    const bool stale = outdated && holds_driver != false;
+    const bool suspect = !rebuild && (changed || first.may_be_stale(kCoreModule, root));
+    const auto comparison = suspect ? first.compare(kCoreModule, root) : std::nullopt;
+    // A dry run's change is not on disk, so the comparison has not seen it.
+    const bool stale = comparison ? !comparison->difference.empty() ||
+                                        (comparison->holds_module && changed && change.dry_run)
+                                  : suspect;
     const auto rebuilt = rebuild ? rebuild_all(images) : std::vector<std::string>();
     if (rebuild) {
         report.note(fmt::format("Rebuilt {}.", join(rebuilt, ", ")));
@@ -289,7 +291,7 @@ void handle_initramfs(Record& report, const ConfigChange& change, bool changed, 
         report
             .note(fmt::format(
                       "{} {} the driver at boot, with its own copy of the options. Rebuild it{}:",
-                      first.image(), holds_driver ? "loads" : "may load",
+                      first.image(), comparison ? "loads" : "may load",
                       root.is_host() ? " with --update-initramfs, or with" : " inside that system"),
                   Tone::warning)
             .add_text("", Value::lines(transformed(images, shell_command)));
