@@ -48,6 +48,11 @@ watch_a_card_fail() {
 	mcgtool attach "$netdev"
 	soon_serves self-test 'mlx4_mcg_refusals_total{cause="group_full".* 1'
 
+	# The unit's sandbox must not hide that a new kernel lacks our module.
+	mkdir -p /lib/modules/99/kernel
+	soon_serves new-kernel 'mlx4_mcg_finding{.*id="next-boot-stock".* 1' || fail "the metrics lack next-boot-stock"
+	rm -r /lib/modules/99
+
 	# One group is given a QP too many. Other QPs fill that of 01:00:5e:01:00:00, which the interface then joins.
 	qps=$(</sys/bus/pci/devices/$card/mcg/num_qp_per_mcg)
 	insmod /module/mlx4_mcg_test.ko
