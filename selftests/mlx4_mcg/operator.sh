@@ -100,7 +100,7 @@ a_full_disk_leaves_the_old_file() {
 	expect_eq "its directory" "$(ls -A "$root/etc/modprobe.d")" "${settings_file##*/}"
 }
 
-# The real tools take minutes here, so two scripts stand in. "make test-install" uses the real ones.
+# The real tools take minutes here, so a script stands in. "make test-install" uses the real ones.
 # Gives two kernels an image each, from an update-initramfs that packs the driver and modprobe.d.
 have_images() {
 	may_configure
@@ -144,9 +144,20 @@ an_initramfs_is_judged_by_content() {
 	doctor_on_an_old_image
 	expect_contains "$out" "it has log_num_mcg=14, and modprobe.d has no options"
 
+	cp "$image" "$scratch/backup"
+	update-initramfs -u -k "$release"
+	run mcgtool -j doctor
+	expect_lacks "$out" initr
+	cp "$scratch/backup" "$image"
+	run mcgtool -j doctor
+	expect_contains "$out" "it has log_num_mcg=14, and modprobe.d has no options"
+
+	run unshare --mount sh -c 'mount -t tmpfs none /proc && mcgtool config unset'
+	expect_contains "$out" "was not checked: /proc is not mounted"
+
 	truncate --size 1000 "$image"
 	doctor_on_an_old_image
-	expect_contains "$out" "$image could not be read"
+	expect_contains "$out" "$image was not checked: it is damaged"
 }
 
 a_stale_initramfs() {

@@ -2,8 +2,9 @@
 #include "host/initramfs.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include <algorithm>
+#include <cerrno>
 #include <map>
 #include <tuple>
 
@@ -11,7 +12,6 @@
 #include "base/strings.hpp"
 #include "base/subprocess.hpp"
 #include "host/boot_image.hpp"
-#include "host/modprobe.hpp"
 
 namespace mcg {
 namespace {
@@ -72,37 +72,24 @@ std::optional<Initramfs> Initramfs::find(const Sysfs& root) {
     return has_one ? std::optional(all.front()) : std::nullopt;
 }
 
-bool Initramfs::is_older_than(const std::string& path) const {
-    struct stat image {};
-    struct stat other {};
-    // A copied or unpacked file keeps an old mtime. Its ctime tells when it arrived.
-    return stat(image_.c_str(), &image) == 0 && stat(path.c_str(), &other) == 0 &&
-           std::tie(image.st_mtim.tv_sec, image.st_mtim.tv_nsec) <
-               std::tie(other.st_ctim.tv_sec, other.st_ctim.tv_nsec);
-}
-
-bool Initramfs::may_be_stale(const std::string& module, const Sysfs& root) const {
-    std::vector<std::string> inputs = read_module_config(module, root).files;
-    // A file or a module that was removed shows only in these.
-    inputs.push_back(root.path("/etc/modprobe.d"));
-    inputs.push_back(root.path("/lib/modules/" + release_ + "/modules.dep"));
-    if (const auto installed = installed_module(module, root, release_)) {
-        inputs.push_back(installed->path);
+Initramfs::Comparison Initramfs::compare(
+    const std::string& module, const Sysfs& root,
+    const std::optional<std::vector<Assignment>>& planned) const {
+    if (access(image_.c_str(), R_OK) != 0) {
+        return {.obstacle = fmt::format("it cannot be read ({})", errno_text(errno))};
     }
-    return std::ranges::any_of(inputs, [this](const auto& input) { return is_older_than(input); });
-}
-
-std::optional<Initramfs::Comparison> Initramfs::compare(const std::string& module,
-                                                        const Sysfs& root) const {
+    // libkmod gets the copies through /proc, which a chroot may lack.
+    if (!Sysfs().exists("/proc/self/fd")) {
+        return {.obstacle = "/proc is not mounted"};
+    }
     const auto is_module = [&module](const std::string& path) {
         return contains(path, "/lib/modules/") && base_name(path).starts_with(module + ".ko");
     };
     const auto files = read_boot_image(image_, [&is_module](const std::string& path) {
         return is_module(path) || is_modprobe_file(path);
     });
-    // libkmod gets the copies through /proc, which a chroot may lack.
-    if (!files || !Sysfs().exists("/proc/self/fd")) {
-        return std::nullopt;
+    if (!files) {
+        return {.obstacle = "it is damaged, or is no cpio archive"};
     }
     std::optional<std::string_view> copy;
     for (const auto& [path, content] : *files) {
@@ -112,18 +99,22 @@ std::optional<Initramfs::Comparison> Initramfs::compare(const std::string& modul
         }
     }
     if (!copy) {
-        return Comparison{};
+        return {};
     }
     const auto installed = installed_module(module, root, release_);
     if (installed && installed->description != module_description(*copy)) {
-        return Comparison{true, fmt::format("its {} is not {}", module, installed->path)};
+        return {.difference = fmt::format("its {} is not {}", module, installed->path)};
+    }
+    const ModuleConfig config = read_module_config(module, root);
+    if (!config.unreadable.empty()) {
+        return {.obstacle = config.unreadable.front() + " cannot be read"};
     }
     const std::string in_image = effective_options(options_in_copies(module, *files));
-    const std::string on_disk = effective_options(read_module_config(module, root).assignments);
+    const std::string on_disk = effective_options(planned.value_or(config.assignments));
     if (in_image != on_disk) {
-        return Comparison{true, fmt::format("it has {}, and modprobe.d has {}", in_image, on_disk)};
+        return {.difference = fmt::format("it has {}, and modprobe.d has {}", in_image, on_disk)};
     }
-    return Comparison{true};
+    return {};
 }
 
 std::vector<std::string> Initramfs::rebuild_command() const {

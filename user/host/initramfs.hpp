@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/modprobe.hpp"
 #include "host/sysfs.hpp"
 
 namespace mcg {
@@ -20,16 +21,15 @@ public:
     static std::optional<Initramfs> find(const Sysfs& root);
 
     const std::string& image() const { return image_; }
-    // By the files' times alone, which costs nothing: whether the module or modprobe.d has been
-    // touched since the image was built.
-    bool may_be_stale(const std::string& module, const Sysfs& root) const;
 
     struct Comparison {
-        bool holds_module = false;
-        std::string difference;  // empty if it would load the module as the system does
+        std::string obstacle;    // why none could be made
+        std::string difference;  // empty unless it would load the module otherwise than the system
     };
-    // Reads the whole image, which may take a second. Absent if it cannot be read.
-    std::optional<Comparison> compare(const std::string& module, const Sysfs& root) const;
+    // Reads the whole image, which may take a second. Its time tells nothing, since an old image
+    // that is copied back gets a new one. Planned options take the place of modprobe.d's.
+    Comparison compare(const std::string& module, const Sysfs& root,
+                       const std::optional<std::vector<Assignment>>& planned = {}) const;
 
     std::vector<std::string> rebuild_command() const;
     // Throws if the tool is missing, fails, or leaves the image as it was.
@@ -37,8 +37,6 @@ public:
 
 private:
     enum class Tool { initramfs_tools, dracut };
-
-    bool is_older_than(const std::string& path) const;
 
     std::string image_;
     std::string release_;

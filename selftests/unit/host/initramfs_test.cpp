@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "host/initramfs.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <random>
@@ -51,7 +50,7 @@ protected:
 
     std::string verdict_on(const std::vector<CpioMember>& members) const {
         const auto found = install(cpio_of(members, "zstd")).compare("mlx4_core", root.sysfs());
-        return !found ? "unreadable" : found->holds_module ? found->difference : "no driver";
+        return found.obstacle + found.difference;
     }
 };
 
@@ -117,27 +116,38 @@ TEST_F(BootImage, IsJudgedByTheOptionsThatCount) {
     EXPECT_EQ(verdict_on({driver, same, {"usr/lib/modprobe.d/y.conf", other}}),
               "it has a=9 b=2, and modprobe.d has a=1 b=2");
     EXPECT_EQ(verdict_on({driver}), "it has no options, and modprobe.d has a=1 b=2");
-    EXPECT_EQ(verdict_on({{"usr/lib/mlx4-mcg/mlx4_core.ko", "ELF"}}), "no driver");
+    EXPECT_EQ(verdict_on({{"usr/lib/mlx4-mcg/mlx4_core.ko", "ELF"}}), "");
 
     std::filesystem::remove(root.path("/etc/modprobe.d/now.conf"));
     EXPECT_EQ(verdict_on({driver, same}), "it has a=1 b=2, and modprobe.d has no options");
 }
 
-TEST_F(BootImage, MayBeStaleOnlyIfAnInputIsNewer) {
-    const Initramfs initramfs = install("");
-    const auto may_be_stale_if_built_in = [&](std::time_t seconds) {
-        const timespec when{std::time(nullptr) + seconds, 0};
-        utimensat(AT_FDCWD, initramfs.image().c_str(), std::array{when, when}.data(), 0);
-        return initramfs.may_be_stale("mlx4_core", root.sysfs());
+TEST_F(BootImage, ThatCannotBeComparedSaysWhy) {
+    namespace fs = std::filesystem;
+    const auto obstacle_for_a_user = [this](const Initramfs& initramfs) {
+        const uid_t self = getuid();
+        constexpr uid_t kNobody = 65534;
+        EXPECT_EQ(setresuid(self == 0 ? kNobody : self, self == 0 ? kNobody : self, self), 0);
+        const auto found = initramfs.compare("mlx4_core", root.sysfs());
+        EXPECT_EQ(setresuid(self, self, self), 0);
+        EXPECT_EQ(found.difference, "");
+        return found.obstacle;
     };
-    for (const char* input : {"/etc/modprobe.d/no-conf", "/usr/lib/modprobe.d/a.conf",
-                              "/lib/modules/6.1.0/modules.dep"}) {
-        EXPECT_FALSE(may_be_stale_if_built_in(-60)) << input;
-        root.write(input, "");
-        EXPECT_TRUE(may_be_stale_if_built_in(-60)) << input;
-        EXPECT_FALSE(may_be_stale_if_built_in(60)) << input;
-        std::filesystem::remove_all(std::filesystem::path(root.path(input)).parent_path());
+    const std::string options = "options mlx4_core a=1\n";
+    root.write("/etc/modprobe.d/a.conf", options);
+    const Initramfs initramfs = install("text");
+    fs::permissions(root.path(), fs::perms::all);
+    for (const auto& each : fs::recursive_directory_iterator(root.path())) {
+        fs::permissions(each, fs::perms::all);
     }
+    EXPECT_EQ(obstacle_for_a_user(initramfs), "it is damaged, or is no cpio archive");
+
+    install(cpio_of({driver, {"etc/modprobe.d/a.conf", options}}));
+    fs::permissions(root.path("/etc/modprobe.d/a.conf"), fs::perms::none);
+    EXPECT_EQ(obstacle_for_a_user(initramfs),
+              root.path("/etc/modprobe.d/a.conf") + " cannot be read");
+    fs::permissions(initramfs.image(), fs::perms::none);
+    EXPECT_EQ(obstacle_for_a_user(initramfs), "it cannot be read (Permission denied)");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "mcgtool/config/config.hpp"
 
+#include <filesystem>
 #include <map>
 #include <random>
 
@@ -190,6 +191,7 @@ TEST_F(Config, SaysWhatStandsBetweenTheFileAndTheDriver) {
     root.write("/sys/module/mlx4_core/parameters/log_num_mgm_entry_size", "10\n");
     const ToolRun run = config("set log_mcg_size=9");
     EXPECT_HAS(run.out, "mac.conf has line ends");
+    EXPECT_HAS(run.out, R"("not_checked":"it is damaged)");
     EXPECT_HAS(run.out, R"("stale":true,"rebuilt":false,"command":"dracut --force )");
     EXPECT_HAS(run.out, R"("reload_needed":true)");
     EXPECT_HAS(config("set log_mcg_size=10").out, R"("reload_needed":false)");
@@ -202,6 +204,11 @@ TEST_F(Config, AsksForARebuildOnlyIfTheImageDiffers) {
                          "options mlx4_core log_mcg_size=9 log_num_mgm_entry_size=9\n"}}));
     EXPECT_HAS(config("set log_mcg_size=9").out, R"("stale":false)");
     EXPECT_HAS(config("set log_mcg_size=11 --dry-run").out, R"("stale":true)");
+    EXPECT_HAS(config("set log_mcg_size=11").out, R"("stale":true)");
+    EXPECT_HAS(config("set log_mcg_size=9 --dry-run").out, R"("stale":false)");
+    // As when an old image is copied back.
+    std::filesystem::last_write_time(root.path("/boot/initramfs-6.1.0.img"),
+                                     std::chrono::file_clock::now() + std::chrono::hours(1));
     EXPECT_HAS(config("set log_mcg_size=11").out, R"("stale":true)");
     EXPECT_HAS(config("set log_mcg_size=9").out, R"("stale":false)");
 

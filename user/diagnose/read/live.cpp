@@ -64,19 +64,17 @@ Installation read_installation(const Sysfs& root) {
 
 std::optional<StaleInitramfs> find_stale_initramfs(Facts& facts, const Sysfs& root) {
     const auto initramfs = Initramfs::find(root);
-    if (!initramfs || !initramfs->may_be_stale(kCoreModule, root)) {
+    if (!initramfs) {
         return std::nullopt;
     }
     const auto comparison = initramfs->compare(kCoreModule, root);
-    if (!comparison) {
-        facts.note(initramfs->image() +
-                   " could not be read, so its copy of the driver was not checked. It may need "
-                   "root, or be damaged.");
+    if (!comparison.obstacle.empty()) {
+        facts.note(fmt::format("{} was not checked: {}.", initramfs->image(), comparison.obstacle));
     }
-    if (!comparison || comparison->difference.empty()) {
+    if (comparison.difference.empty()) {
         return std::nullopt;
     }
-    return StaleInitramfs{{initramfs->image(), 0, comparison->difference},
+    return StaleInitramfs{{initramfs->image(), 0, comparison.difference},
                           join(initramfs->rebuild_command(), " ")};
 }
 

@@ -267,7 +267,8 @@ std::vector<std::string> rebuild_all(const std::vector<Initramfs>& images) {
     return rebuilt;
 }
 
-void handle_initramfs(Record& report, const ConfigChange& change, bool changed, const Sysfs& root) {
+void handle_initramfs(Record& report, const ConfigChange& change,
+                      const std::vector<Assignment>& all, const Sysfs& root) {
     const std::vector<Initramfs> images = Initramfs::find_all(root);
     if (images.empty()) {
         report.add_json("initramfs", Value::null());
@@ -278,12 +279,15 @@ void handle_initramfs(Record& report, const ConfigChange& change, bool changed, 
     }
     const Initramfs& first = images.front();
     const bool rebuild = change.update_initramfs && !change.dry_run;
-    const bool suspect = !rebuild && (changed || first.may_be_stale(kCoreModule, root));
-    const auto comparison = suspect ? first.compare(kCoreModule, root) : std::nullopt;
-    // A dry run's change is not on disk, so the comparison has not seen it.
-    const bool stale = comparison ? !comparison->difference.empty() ||
-                                        (comparison->holds_module && changed && change.dry_run)
-                                  : suspect;
+    // A dry run's change is not on disk.
+    const auto planned = change.dry_run ? std::optional(all) : std::nullopt;
+    const auto comparison =
+        rebuild ? Initramfs::Comparison() : first.compare(kCoreModule, root, planned);
+    const bool is_known = comparison.obstacle.empty();
+    const bool stale = !is_known || !comparison.difference.empty();
+    if (!is_known) {
+        report.note(fmt::format("{} was not checked: {}.", first.image(), comparison.obstacle));
+    }
     const auto rebuilt = rebuild ? rebuild_all(images) : std::vector<std::string>();
     if (rebuild) {
         report.note(fmt::format("Rebuilt {}.", join(rebuilt, ", ")));
@@ -291,17 +295,20 @@ void handle_initramfs(Record& report, const ConfigChange& change, bool changed, 
         report
             .note(fmt::format(
                       "{} {} the driver at boot, with its own copy of the options. Rebuild it{}:",
-                      first.image(), comparison ? "loads" : "may load",
+                      first.image(), is_known ? "loads" : "may load",
                       root.is_host() ? " with --update-initramfs, or with" : " inside that system"),
                   Tone::warning)
             .add_text("", Value::lines(transformed(images, shell_command)));
     }
-    report.add_json("initramfs", Record()
-                                     .add_json("image", first.image())
-                                     .add_json("stale", stale)
-                                     .add_json("rebuilt", rebuild)
-                                     .add_json("command", shell_command(first))
-                                     .add_json("rebuilt_images", Value::lines(rebuilt)));
+    report.add_json(
+        "initramfs",
+        Record()
+            .add_json("image", first.image())
+            .add_json("stale", stale)
+            .add_json("rebuilt", rebuild)
+            .add_json("command", shell_command(first))
+            .add_json("rebuilt_images", Value::lines(rebuilt))
+            .add_json("not_checked", is_known ? std::nullopt : std::optional(comparison.obstacle)));
 }
 
 void add_file(Record& report, const std::string& path, const std::optional<std::string>& content,
@@ -389,7 +396,7 @@ Outcome change_config(const ConfigChange& change, const Sysfs& root) {
     }
     report.notes(notes);
     warn_of_small_sizes(report, change, all, root);
-    handle_initramfs(report, change, changed, root);
+    handle_initramfs(report, change, all, root);
     add_next_step(report, change, all, holds, root);
     return {holds ? ExitStatus::holds : ExitStatus::does_not_hold, std::move(report)};
 }
