@@ -147,7 +147,7 @@ fi
 %ghost %dir %attr(0755,root,root) %{_localstatedir}/lib/%{name}
 
 %changelog
-* Thu Dec 31 2026 Mlx4mcg maintainers <maintainers@users.noreply.mlx4mcg.example> - 0.3.0-1
+* Sun Jan 03 2027 Mlx4mcg maintainers <maintainers@users.noreply.mlx4mcg.example> - 0.3.0-1
 - See debian/changelog in the source for the changes and the upgrade steps.
 
 * Sat Dec 26 2026 Mlx4mcg maintainers <maintainers@users.noreply.mlx4mcg.example> - 0.2.0-1
