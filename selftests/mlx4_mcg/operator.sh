@@ -183,6 +183,35 @@ a_file_that_no_rebuild_takes() {
 	expect_lacks "$out" initr
 }
 
+# pack_both OWN ADDED DIRECTORY: an image with two of the drivers in $scratch.
+pack_both() {
+	local tree
+	tree=$(mktemp -d -p "$scratch")
+	install -D "$scratch/$1" "$tree/usr/lib/modules/$release/kernel/mlx4_core.ko"
+	install -D "$scratch/$2" "$tree/usr/lib/modules/$release/$3/mlx4_core.ko"
+	cp -r --parents /etc/modprobe.d "$tree"
+	(cd "$tree" && find . | cpio --quiet -o -H newc) >"$image"
+	rm -r "$tree"
+}
+
+an_added_module_hides_the_kernels_own() {
+	local directory
+	have_images
+	cp "$(modinfo -n mlx4_core)" "$scratch/ours"
+	use-driver stock
+	defer use-driver ours
+	cp "$(modinfo -n mlx4_core)" "$scratch/stock"
+	# These sort before and after kernel/.
+	for directory in extra updates; do
+		pack_both stock ours $directory
+		doctor_on_an_old_image
+		expect_contains "$out" "its mlx4_core is not $(modinfo -n mlx4_core)"
+		pack_both ours stock $directory
+		doctor_on_an_old_image
+		expect_lacks "$out" initr
+	done
+}
+
 a_stale_initramfs() {
 	have_images
 	touch -d yesterday "$image"
@@ -208,4 +237,4 @@ a_stale_initramfs() {
 
 run_cases show_and_groups a_full_table_overruns_the_monitor a_firmware_limit dmfs soft_roce \
 	a_full_disk_leaves_the_old_file an_initramfs_is_judged_by_content \
-	a_file_that_no_rebuild_takes a_stale_initramfs
+	a_file_that_no_rebuild_takes an_added_module_hides_the_kernels_own a_stale_initramfs

@@ -93,7 +93,7 @@ a_guests_raw_qp_is_neither_spilled_nor_evicted() {
 	expect_contains " $(card_members) " " 1:${qpn[2]} "
 }
 
-a_function_has_only_the_casocket_ports() {
+a_function_has_only_the_cards_ports() {
 	expect_eq "the ports of the host and the VFs" "$(ask_driver functions | grep -o 'ports=[0-9]*' | xargs)" \
 		"ports=3 ports=3 ports=3"
 }
@@ -181,6 +181,6 @@ held_by() {
 for_all_cases start_functions
 run_cases members_have_their_function the_host_keeps_a_reserve \
 	a_vfs_multicast_has_the_reserve_until_the_host_needs_it \
-	a_guests_raw_qp_is_neither_spilled_nor_evicted a_function_has_only_the_casocket_ports \
+	a_guests_raw_qp_is_neither_spilled_nor_evicted a_function_has_only_the_cards_ports \
 	a_vf_stops_at_its_limits a_repeated_join_changes_nothing promiscuous_modes_are_guarded \
 	a_hostile_vf_leaves_nothing_behind

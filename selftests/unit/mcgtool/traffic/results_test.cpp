@@ -31,6 +31,24 @@ TEST(Histogram, IsWithinASixtyFourthOfTheSortedSamples) {
     }
 }
 
+TEST(Histogram, SummarisesAtTheRanksThatItNames) {
+    traffic::Histogram histogram;
+    // Each value ends at its rank, and is small enough for a bucket of its own.
+    const std::pair<uint32_t, uint64_t> last_ranks[] = {{499, 1}, {500, 2}, {989, 3}, {990, 4},
+                                                        {998, 5}, {999, 6}, {1000, 7}};
+    uint32_t recorded = 0;
+    for (const auto& [rank, value] : last_ranks) {
+        for (; recorded < rank; ++recorded) {
+            histogram.record(value);
+        }
+    }
+    const traffic::Latency latency = histogram.summary();
+    EXPECT_EQ(latency.p50, 2U);
+    EXPECT_EQ(latency.p99, 4U);
+    EXPECT_EQ(latency.p999, 6U);
+    EXPECT_EQ(latency.max, 7U);
+}
+
 Measurement one_second(uint64_t sent, uint64_t arrived) {
     const auto report = [](uint64_t total) {
         return EndReport{
