@@ -10,7 +10,8 @@ start_subnet() {
 	card_set port_state=init 1
 	CARDS=2 load_driver "$(size_option 10)"
 	before=$(port_states)
-	start_sm --sweep 2
+	# Without periodic sweeps it learns of a link only from the switch's trap.
+	start_sm --sweep 0
 	connect 0 1
 }
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # show, groups, monitor, plan, config and doctor, beyond what story.sh walks through.
 # kernels: any
+# seconds: 50
 
 # shellcheck source=selftests/lib/all.sh
 . "$(dirname "$0")/../lib/all.sh"

@@ -221,6 +221,37 @@ TEST_F(Subnet, SwitchSeesOnlyOpenPortsAndFlagsEachChange) {
     EXPECT_EQ(status_of(a.ask_switch(smp(kPortInfo, 5))), kInvalidValue);
 }
 
+TEST_F(Subnet, SwitchSendsItsManagerATrapForEachChangeOfALink) {
+    const auto set_physical_state = [&](uint8_t number, uint8_t state) {
+        Buffer info(64);
+        info[33] = static_cast<uint8_t>(state << 4);
+        b.ask_switch(smp(kPortInfo, number, info));
+        return a.take();
+    };
+    b.must({Op::kInitPort, 2});
+    EXPECT_TRUE(a.take().empty()) << "there is no manager yet";
+    Buffer own = switch_port(0);
+    own[32] = own[33] = 0;
+    Be16(18).set(own, a.lid);
+    ASSERT_EQ(status_of(a.ask_switch(smp(kPortInfo, 0, own))), 0);
+
+    const Buffer trap = set_physical_state(4, 3);
+    ASSERT_EQ(trap.size(), 256U);
+    EXPECT_EQ(Be32(0).get(trap), 0x0101'0105U);
+    EXPECT_EQ(Be16(16).get(trap), 2);  // a notice
+    // Generic and urgent, from a switch, number 128, and the switch's LID twice.
+    EXPECT_EQ(Buffer(trap.begin() + 64, trap.begin() + 76),
+              (Buffer{0x81, 0, 0, 2, 0, 128, 0, 1, 0, 0, 0, 1}));
+    EXPECT_EQ(a.last.source_lid(), 1);
+
+    EXPECT_TRUE(set_physical_state(4, 3).empty()) << "it was down already";
+    EXPECT_FALSE(set_physical_state(4, 2).empty());
+    b.must({Op::kClosePort, 2});
+    EXPECT_FALSE(a.take().empty());
+    a.must({Op::kClosePort, 1});
+    EXPECT_TRUE(a.take().empty()) << "the manager's own link is down";
+}
+
 TEST_F(Subnet, UnicastFollowsTheTableUntilEveryPortHasClosed) {
     Buffer table(64, 0xff);
     Buffer info(64);

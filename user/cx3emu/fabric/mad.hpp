@@ -11,9 +11,12 @@ namespace cx3 {
 using Mad = std::array<uint8_t, 256>;
 
 namespace mad {
+constexpr Byte kBaseVersion(0);
 constexpr Byte kClass(1);
+constexpr Byte kClassVersion(2);
 constexpr Byte kMethod(3);
 constexpr Be16 kStatus(4);
+constexpr Be64 kTransaction(8);
 constexpr Be16 kAttribute(16);
 constexpr Be32 kModifier(20);
 constexpr size_t kData = 64;
@@ -28,9 +31,10 @@ constexpr size_t kReturnPath = 192;
 constexpr size_t kPathSize = 64;
 
 enum Class : uint8_t { kLidRouted = 0x01, kPerformance = 0x04, kDirectedRoute = 0x81 };
-enum Method : uint8_t { kGet = 0x01, kSet = 0x02, kGetResponse = 0x81 };
+enum Method : uint8_t { kGet = 0x01, kSet = 0x02, kTrap = 0x05, kGetResponse = 0x81 };
 enum Status : uint16_t { kOk = 0, kUnsupported = 0x0c, kInvalidValue = 0x1c };
 enum Attribute : uint16_t {
+    kNotice = 0x02,
     kNodeDescription = 0x10,
     kNodeInfo = 0x11,
     kSwitchInfo = 0x12,

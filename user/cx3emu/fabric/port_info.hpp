@@ -14,6 +14,7 @@ struct PortInfo {
     static constexpr size_t kPkeys = 128;
     static constexpr uint64_t kDefaultPrefix = 0xfe80'0000'0000'0000;
     static constexpr uint8_t kMtu4096 = 5;
+    static constexpr uint32_t kSendsTraps = 1 << 3;
     static constexpr uint32_t kHasSystemGuid = 1 << 11;
     static constexpr uint32_t kReregistersClients = 1 << 25;
 

@@ -23,6 +23,7 @@ void Switch::power_on() {
     own.state = PortState::kActive;
     own.lid = kHomeLid;
     own.guids[0] = kGuid;
+    own.capabilities |= PortInfo::kSendsTraps;
     managed_ = false;
     highest_lid_ = 0;
     unicast_.fill(kNoRoute);
@@ -53,18 +54,25 @@ void Switch::link_changed(const Port& port) {
     End& end = ends_[number_of(port)];
     if (end.linked() && !managed_ && !end.info.disabled) {
         end.info.state = port.info.state;
-        port_state_changed_ = true;
+        report_link_change();
     } else {
-        retrain(end);
+        retrain(port);
     }
 }
 
-void Switch::retrain(End& end) {
+void Switch::retrain(const Port& port) {
+    End& end = ends_[number_of(port)];
+    retrain(end, end.info.state);
+}
+
+void Switch::retrain(End& end, PortState before) {
     const bool up = end.linked() && !end.info.disabled && !end.peer->info.disabled;
     end.info.state = up ? PortState::kInit : PortState::kDown;
-    port_state_changed_ = true;
     if (end.linked()) {
         end.peer->set_state(end.info.state);
+    }
+    if (up || before != PortState::kDown) {
+        report_link_change();
     }
 }
 

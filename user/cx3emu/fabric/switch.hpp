@@ -27,7 +27,7 @@ public:
     // The port has been opened, closed or reset.
     void link_changed(const Port& port);
     // Brings both ends of the port's link to INIT, or down if one of them is disabled.
-    void retrain(const Port& port) { retrain(ends_[number_of(port)]); }
+    void retrain(const Port& port);
 
     Reply forward(const Port& from, const Packet& packet);
 
@@ -46,7 +46,7 @@ private:
 
     void power_on();
     size_t number_of(const Port& port) const;
-    void retrain(End& end);
+    void retrain(End& end, PortState before);
 
     Reply send(size_t out, const Packet& packet);
     size_t route(uint16_t lid) const;
@@ -59,10 +59,12 @@ private:
     mad::Status serve(size_t in, const Query& query);
     mad::Status exchange_switch_info(const Query& query);
     mad::Status exchange_port_info(size_t in, const Query& query);
+    void report_link_change();
 
     std::vector<End> ends_{1};  // by port number; 0 is the switch itself
     bool managed_ = false;
     bool port_state_changed_ = false;
+    uint64_t traps_sent_ = 0;
     uint16_t highest_lid_ = 0;
     uint8_t packet_lifetime_ = 0;
     std::array<uint8_t, kUnicastLids> unicast_{};

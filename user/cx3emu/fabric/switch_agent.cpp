@@ -6,6 +6,28 @@
 #include "cx3emu/fabric/switch.hpp"
 
 namespace cx3 {
+namespace {
+
+Mad link_change_trap(uint16_t switch_lid, uint64_t transaction) {
+    constexpr uint8_t kGenericAndUrgent = 0x81;
+    constexpr uint16_t kLinkStateChanged = 128;
+    Mad trap{};
+    mad::kBaseVersion.set(trap, 1);
+    mad::kClass.set(trap, mad::kLidRouted);
+    mad::kClassVersion.set(trap, 1);
+    mad::kMethod.set(trap, mad::kTrap);
+    mad::kTransaction.set(trap, transaction);
+    mad::kAttribute.set(trap, mad::kNotice);
+    const Bytes notice = Bytes(trap).subspan(mad::kData, mad::kDataSize);
+    Byte(0).set(notice, kGenericAndUrgent);
+    Be32(0).bits(23, 0).set(notice, NodeInfo::kSwitch);
+    Be16(4).set(notice, kLinkStateChanged);
+    Be16(6).set(notice, switch_lid);   // who reports
+    Be16(10).set(notice, switch_lid);  // whose link it is
+    return trap;
+}
+
+}  // namespace
 
 Mad Switch::answer(size_t in, const Mad& request) {
     return respond_with(request, [&](const Query& query) { return serve(in, query); });
@@ -72,16 +94,38 @@ mad::Status Switch::exchange_port_info(size_t in, const Query& query) {
         return mad::kInvalidValue;
     }
     End& end = ends_[number];
+    const PortState before = end.info.state;
     const mad::Status status = query.sets() ? end.info.set(query.given) : mad::kOk;
     if (number == 0) {
         // The switch's own port has no link to take down.
         end.info.state = PortState::kActive;
         end.info.disabled = false;
     } else if (query.sets() && end.info.state == PortState::kDown) {
-        retrain(end);
+        retrain(end, before);
     }
     end.info.describe(in, query.answer);
     return status;
+}
+
+// The flag alone is not enough: opensm clears it after it has read the ports, and so would never
+// learn of a link that changed in between.
+void Switch::report_link_change() {
+    port_state_changed_ = true;
+    const PortInfo& own = ends_[0].info;
+    const size_t out = route(own.sm_lid);
+    if (own.sm_lid == 0 || out >= ends_.size() || ends_[out].info.state == PortState::kDown) {
+        return;
+    }
+    Payload payload;
+    Mad trap = link_change_trap(own.lid, ++traps_sent_);
+    payload.append(trap);
+    Packet packet;
+    packet.route.slid = own.lid;
+    packet.route.dlid = own.sm_lid;
+    packet.route.management = true;
+    packet.pkey = own.pkeys[0];
+    packet.payload = &payload;
+    send(out, packet);
 }
 
 }  // namespace cx3
