@@ -37,8 +37,8 @@ a_host_and_its_vfs_recover() {
 vfs_follow_their_host_through_a_crash() {
 	load_with_vfs eth 2,0,0 2,0,0
 	crash_and_recover
-	PATIENCE=300 wait_for logged "${pci[2]}: mlx4_restart_one was ended, ret=0"
-	PATIENCE=300 wait_for logged "${pci[3]}: mlx4_restart_one was ended, ret=0"
+	await_restart 2
+	await_restart 3
 	wait_for have_vfs 2
 	connect 0 2 3
 	expect_full_mesh 0 2 3

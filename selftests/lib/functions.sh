@@ -110,13 +110,18 @@ holds_nothing() {
 	[[ $(function_row "$1") == *" groups=0 memberships=0 "* ]]
 }
 
+# await_restart VF: after a reset. Its driver finds out with its next command. If one was under way, it
+# may first wait 70 seconds for the host to acknowledge that one, and as long for the next to time out.
+await_restart() {
+	PATIENCE=600 wait_for logged "${pci[$1]}: mlx4_restart_one was ended, ret=0"
+}
+
 # kill_function VF: resets it, and waits until its driver has started again.
-# If a command was under way, the VF first waits a minute or more for it to time out.
 kill_function() {
 	mark_log
 	reset_function "$1"
 	wait_for holds_nothing "$1"
-	PATIENCE=600 wait_for logged "${pci[$1]}: mlx4_restart_one was ended, ret=0"
+	await_restart "$1"
 }
 
 has_joined_since() {

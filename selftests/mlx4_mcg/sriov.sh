@@ -53,27 +53,33 @@ ipoib_joins_every_function() {
 	expect_tool 0 stress "${dev[3]}" --groups 1 --qps 2 --ops 10
 }
 
-a_reset_vf_leaves_nothing_behind() {
-	load_with_vfs eth 1,0,0 1,0,0
+# join_on_a_silent_vf [OPTION...]: without IPv6 it sends nothing. Between a reset and the restart a packet
+# would stay in its queue, at which 5.10's watchdog gives a WARN.
+join_on_a_silent_vf() {
+	load_with_vfs eth 1,0,0 1,0,0 "$@"
+	ip netns add card2
+	on 2 sysctl -qe net.ipv6.conf.all.disable_ipv6=1
 	connect 0 2
 	on 2 ip maddress add 01:00:5e:01:00:09 dev "${netdev[2]}"
+}
+
+a_reset_vf_leaves_nothing_behind() {
+	join_on_a_silent_vf
 	await_groups 1
 	reset_function 2
 	await_groups 0
-	# Its driver finds out with its next command, and starts again.
-	PATIENCE=120 wait_for logged "${pci[2]}: mlx4_restart_one was ended, ret=0"
+	await_restart 2
 }
 
 a_reset_vf_leaves_no_rule_behind() {
 	card_set dmfs=1
-	load_with_vfs eth 1,0,0 1,0,0 $dmfs_option
-	connect 0 2
-	on 2 ip maddress add 01:00:5e:01:00:09 dev "${netdev[2]}"
+	join_on_a_silent_vf $dmfs_option
 	wait_for card_has_rule dst_mac=01005e010009
 	expect_rule 01:00:5e:01:00:09 "VF 0"
 	reset_function 2
 	wait_for eval '! card_has_rule dst_mac=01005e010009'
 	on_stock_driver || expect_recorded
+	await_restart 2
 }
 
 a_failed_channel_fails_the_probe() {
