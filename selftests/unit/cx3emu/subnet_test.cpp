@@ -231,6 +231,7 @@ TEST_F(Subnet, SwitchSendsItsManagerATrapForEachChangeOfALink) {
     b.must({Op::kInitPort, 2});
     EXPECT_TRUE(a.take().empty()) << "there is no manager yet";
     Buffer own = switch_port(0);
+    EXPECT_EQ(Be32(20).bit(3).get(own), 1U) << "it says that it sends traps";
     own[32] = own[33] = 0;
     Be16(18).set(own, a.lid);
     ASSERT_EQ(status_of(a.ask_switch(smp(kPortInfo, 0, own))), 0);
@@ -245,7 +246,9 @@ TEST_F(Subnet, SwitchSendsItsManagerATrapForEachChangeOfALink) {
     EXPECT_EQ(a.last.source_lid(), 1);
 
     EXPECT_TRUE(set_physical_state(4, 3).empty()) << "it was down already";
-    EXPECT_FALSE(set_physical_state(4, 2).empty());
+    const Buffer next = set_physical_state(4, 2);
+    ASSERT_EQ(next.size(), 256U);
+    EXPECT_NE(Be64(8).get(next), Be64(8).get(trap)) << "each has its own transaction";
     b.must({Op::kClosePort, 2});
     EXPECT_FALSE(a.take().empty());
     a.must({Op::kClosePort, 1});
