@@ -27,6 +27,15 @@ a_warning_fails_the_run() {
 	expect_contains "$err" "--- kernel log"
 }
 
+only_a_failed_case_shows_the_kernel_log() {
+	# shellcheck disable=SC2016 # for the guest's shell
+	run "${guest[@]}" -- bash -c '. selftests/lib/all.sh
+		ends_with() { echo "before $1" >/dev/kmsg; defer eval "echo cleaned up >/dev/kmsg"; "$1"; }
+		run_cases "ends_with false" "ends_with true"'
+	expect_status 1
+	expect_contains "$out" $'] before false\nnot ok 1 ends_with false\nok 2 '
+}
+
 a_crash_fails_the_run() {
 	run "${guest[@]}" -- sh -c 'echo c >/proc/sysrq-trigger'
 	expect_status 125
@@ -79,6 +88,6 @@ a_killed_launcher_leaves_nothing() {
 	wait_for has_ended "${children[1]}"
 }
 
-run_cases relays_the_command a_warning_fails_the_run a_crash_fails_the_run \
+run_cases relays_the_command a_warning_fails_the_run only_a_failed_case_shows_the_kernel_log a_crash_fails_the_run \
 	a_timeout_fails_the_run a_bad_card_is_named drives_a_guest_on_a_vf_and_fails_with_it \
 	a_killed_launcher_leaves_nothing

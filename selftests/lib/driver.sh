@@ -219,3 +219,10 @@ begin_case() {
 	find_cards
 	mark_log
 }
+
+# The guest is gone by the time that someone reads of a failure, and a rare one may not come again.
+explain_failure() {
+	echo "The kernel's last lines:"
+	dmesg | tail -n 30
+	[ ! -e "${sm_log:-}" ] || { echo "opensm's last lines:" && tail -n 20 "$sm_log"; }
+}

@@ -98,10 +98,24 @@ begin_case() {
 	:
 }
 
+# And this, to add to the output of a case that has failed. What the case deferred has not run yet.
+explain_failure() {
+	:
+}
+
+# end_case STATUS
+# shellcheck disable=SC2031 # it runs in the case's shell
+end_case() {
+	set +e
+	trap - ERR
+	[[ $1 == 0 || $1 == "$KSFT_SKIP" ]] || explain_failure
+	eval "$deferred"
+}
+
 # shellcheck disable=SC2030 # a case has its own list
 run_case() (
 	deferred='' failure_mark=$scratch/failed.$BASHPID
-	trap 'set +e; trap - ERR; eval "$deferred"' EXIT
+	trap 'end_case $?' EXIT
 	trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2; exit $KSFT_FAIL' ERR
 	set -eE
 	begin_case
