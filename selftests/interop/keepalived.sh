@@ -13,6 +13,9 @@ virtual_mac=00:00:5e:00:01:33
 # start_router CARD PRIORITY
 # Under SR-IOV mlx4_en drops multicast that comes from any of its own addresses. So without
 # vmac_xmit_base neither router would hear the other, and both would be master.
+# Without arp_announce=2 a master asks for the client's MAC in the name of the virtual address, but
+# from its own MAC, which the client then learns. A second round of gratuitous ARP would hide that
+# at times, so there is none.
 start_router() {
 	cat >"$scratch/$1.conf" <<-EOF
 		vrrp_instance gateway {
@@ -20,6 +23,7 @@ start_router() {
 			virtual_router_id $((0x${virtual_mac##*:}))
 			priority $2
 			advert_int 2
+			garp_master_delay 0
 			use_vmac
 			vmac_xmit_base
 			virtual_ipaddress {
@@ -27,7 +31,7 @@ start_router() {
 			}
 		}
 	EOF
-	on "$1" sysctl -q net.ipv4.conf.all.arp_ignore=1
+	on "$1" sysctl -q net.ipv4.conf.all.arp_ignore=1 net.ipv4.conf.all.arp_announce=2
 	spawn_on "$1" keepalived --dont-fork --log-console --no-syslog --vrrp --use-file "$scratch/$1.conf" \
 		--pid "$scratch/$1.pid" --vrrp_pid "$scratch/$1.vrrp.pid"
 }
